@@ -1,0 +1,76 @@
+"""Puts pieces of text together, and keeps the marks that lead back to their source."""
+
+from typing import NamedTuple
+
+from spark_jobs.text.layout import Kind, Mark
+
+BLOCK_GAP = "\n\n"
+
+
+class Extracted(NamedTuple):
+    """A document's text and its layout."""
+
+    text: str
+    layout: list[Mark]
+
+
+class TextBuilder:
+    """Collapses white space as a browser does, except that a line break stays one.
+
+    White space waits in `gap` until more text follows, so the text neither starts nor ends with
+    any, and outside code a blank line always means the end of a block.
+    """
+
+    def __init__(self) -> None:
+        self.gap = ""
+        self.page: int | None = None
+        self._pieces: list[str] = []
+        self._length = 0
+        self._marks: list[Mark] = []
+        self._expected: tuple[int | None, int | None, Kind] = (1, None, "prose")
+
+    def add(self, text: str, line: int | None, kind: Kind) -> None:
+        """Add running text that begins on source line `line`."""
+        for offset, row in enumerate(text.split("\n")):
+            if offset and self.gap != BLOCK_GAP:
+                self.gap = "\n"
+            if not self.gap and row[:1].isspace():
+                self.gap = " "
+            if words := row.split():
+                self._append(" ".join(words), line and line + offset, kind)
+                if row[-1].isspace():
+                    self.gap = " "
+
+    def add_verbatim(self, text: str, line: int | None, kind: Kind) -> None:
+        """Add preformatted text, whose white space is kept."""
+        if self.gap == BLOCK_GAP or not self._pieces:
+            trimmed = text.lstrip("\n")
+            line = line and line + len(text) - len(trimmed)
+            text = trimmed
+        if visible := text.rstrip():
+            self._append(visible, line, kind)
+        if self.gap != BLOCK_GAP:
+            self.gap += text[len(visible) :]
+
+    def break_line(self) -> None:
+        """Force a line break; two in a row end the block."""
+        self.gap = BLOCK_GAP if "\n" in self.gap else "\n"
+
+    def end_block(self) -> None:
+        self.gap = BLOCK_GAP
+
+    def finish(self) -> Extracted:
+        return Extracted("".join(self._pieces), self._marks)
+
+    def _append(self, text: str, line: int | None, kind: Kind) -> None:
+        expected_line, expected_page, expected_kind = self._expected
+        if self.gap and self._pieces:
+            self._pieces.append(self.gap)
+            self._length += len(self.gap)
+            expected_line = expected_line and expected_line + self.gap.count("\n")
+        if line != expected_line or kind != expected_kind or self.page != expected_page:
+            self._marks.append(Mark(self._length, line, self.page, kind))
+        self._pieces.append(text)
+        self._length += len(text)
+        self._expected = (line and line + text.count("\n"), self.page, kind)
+        self.gap = ""
