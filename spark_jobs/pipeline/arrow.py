@@ -1,0 +1,73 @@
+"""Running kernels over DataFrames, as Arrow batches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from spark_jobs.errors import RemoteUserError, UserError
+
+Rows = pa.RecordBatch | pa.Table | dict[str, object]
+"""What a kernel gives back. It is cast to the declared schema."""
+
+_ROWS_A_BATCH = 16_000  # The JVM reads a batch of this size from its cache.
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    return from_arrow_schema(schema)
+
+
+def map_batches(
+    rows: DataFrame,
+    function: Callable[[Iterator[pa.RecordBatch]], Iterable[Rows]],
+    schema: pa.Schema,
+) -> DataFrame:
+    """Stream each partition through `function`."""
+
+    def on_partition(batches):  # type: ignore[no-untyped-def]  # Spark reads annotations as modes.
+        with _user_errors_sent_home():
+            for result in function(batches):
+                yield from _conformed(result, schema).to_batches(_ROWS_A_BATCH)
+
+    return rows.mapInArrow(on_partition, spark_schema(schema))
+
+
+def map_groups(
+    rows: DataFrame,
+    key: str,
+    function: Callable[[pa.Table], Iterable[Rows]],
+    schema: pa.Schema,
+    tasks: int,
+) -> DataFrame:
+    """Shuffle by the int32 column `key`, and give `function` each group whole."""
+
+    def on_group(group):  # type: ignore[no-untyped-def]
+        with _user_errors_sent_home():
+            results = [_conformed(result, schema) for result in function(group)]
+        whole = pa.concat_tables(results) if results else schema.empty_table()
+        return pa.Table.from_batches(whole.to_batches(_ROWS_A_BATCH), schema)
+
+    return spread(rows, key, tasks).groupBy(key).applyInArrow(on_group, spark_schema(schema))
+
+
+def spread(rows: DataFrame, key: str, tasks: int) -> DataFrame:
+    """Deal the values 0, 1, 2… of an int32 column out to tasks."""
+    if hasattr(DataFrame, "repartitionById"):
+        return rows.repartitionById(tasks, key)
+    # Spark 4.0 can only hash, which is even when there are more tasks than cores.
+    return rows.repartition(4 * tasks, key)
+
+
+def _conformed(result: Rows, schema: pa.Schema) -> pa.Table:
+    return pa.table(result).select(schema.names).cast(schema)
+
+
+@contextmanager
+def _user_errors_sent_home() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise RemoteUserError(error) from None

@@ -1,0 +1,77 @@
+"""What each commit says about the table that it wrote."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from spark_jobs.errors import UserError
+
+FORMAT_VERSION = 1
+_PRODUCT = "spark-ngrams"
+_OPERATIONS_THAT_KEEP_ROWS = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "COMPUTE STATS", "REORG")
+
+
+@dataclass(frozen=True)
+class Record:
+    """Stored as the commit's `userMetadata`, so that it lands with the rows or not at all."""
+
+    fingerprint: str
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    """The fingerprint of each table that was read."""
+
+    facts: dict[str, Any]
+    """What the stage noted for later stages and for the summary."""
+
+    absent: list[str]
+    """The stage's other tables that have no rows and were not stored."""
+
+    started: float
+    rows: int = 0
+    finished: float = 0.0
+    version: int = -1
+
+    @property
+    def seconds(self) -> float:
+        return max(self.finished - self.started, 0.0)
+
+    def to_json(self) -> str:
+        return json.dumps({_PRODUCT: FORMAT_VERSION, "record": asdict(self)})
+
+
+@dataclass(frozen=True)
+class Commit:
+    """One entry of a Delta table's history."""
+
+    version: int
+    timestamp: float
+    operation: str
+    metadata: str | None
+    metrics: Mapping[str, Any]
+
+
+def latest_record(newest_first: Iterable[Commit], place: str) -> Record:
+    """The record of a table's present rows. Refuses a table that anything else has written."""
+    for commit in newest_first:
+        if commit.operation.startswith(_OPERATIONS_THAT_KEEP_ROWS):
+            continue
+        if not (commit.metadata or "").startswith(f'{{"{_PRODUCT}"'):
+            break
+        stored = json.loads(commit.metadata or "")
+        if stored[_PRODUCT] > FORMAT_VERSION:
+            raise UserError(
+                f"{place} has format version {stored[_PRODUCT]}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade spark-ngrams."
+            )
+        record = Record(**stored["record"])
+        rows = record.rows + int(commit.metrics.get("numOutputRows", 0))
+        return replace(record, rows=rows, finished=commit.timestamp, version=commit.version)
+    raise foreign_table(place)
+
+
+def foreign_table(place: str) -> UserError:
+    return UserError(
+        f"{place} holds data that spark-ngrams did not write, so it is left as it is. "
+        "Move it away, or choose another output."
+    )

@@ -1,0 +1,44 @@
+"""A run's option values, checked and handed out in groups."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.options import Options
+
+_Group = TypeVar("_Group", bound=Options)
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+class Settings:
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self._given = {name: value for name, value in given.items() if value is not None}
+
+    def __getitem__(self, group: type[_Group]) -> _Group:
+        values = {name: self._given[name] for name in group.model_fields if name in self._given}
+        try:
+            return group(**values)
+        except ValidationError as invalid:
+            problem = invalid.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+            if not problem["loc"]:
+                raise UserError(reason) from None
+            name = str(problem["loc"][0])
+            raise UserError(f"{flag(name)} {values.get(name)}: {reason}.") from None
+
+    def overridden(self, values: Mapping[str, Any]) -> "Settings":
+        return Settings({**self._given, **values})
+
+    def check(self, groups: Iterable[type[Options]]) -> None:
+        """Refuse an impossible value, and an option that no group knows."""
+        known = [name for group in groups for name in type(self[group]).model_fields]
+        for name in sorted(self._given.keys() - known):
+            nearest = difflib.get_close_matches(name, known, n=1)
+            hint = f" Did you mean {flag(nearest[0])}?" if nearest else ""
+            raise UserError(f"There is no option {flag(name)}.{hint}")

@@ -1,0 +1,72 @@
+"""The stage contract: what a stage reads, writes and is configured by."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from spark_jobs.pipeline.options import Options
+from spark_jobs.pipeline.tables import Table
+
+
+class Input:
+    """Data from outside the pipeline. A stage asks for it by a parameter of this type."""
+
+    fingerprint: str
+    """Changes whenever the data may have."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A function from DataFrames and options to DataFrames, with the tables on both sides.
+
+    The function's first parameters receive the tables in `reads`. Each later one is filled by
+    its annotation: a group of `Options`, the `Workspace` or the `Input`. The function returns a
+    DataFrame for each table in `writes`. It may return None for any but the first: that table
+    has no rows, is not stored, and reaches its readers as None.
+    """
+
+    function: Callable[..., Any]
+    reads: tuple[Table, ...]
+    writes: tuple[Table, ...]
+    declared_reads: tuple[Table, ...]
+    """`reads` as the function knows them, before any rewiring."""
+
+    version: int | str = 1
+    """Raised when the same inputs and options give another table than before."""
+
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """Option values that hold for this stage, whatever the run says."""
+
+    @property
+    def name(self) -> str:
+        return self.writes[0].name
+
+    @property
+    def parameters(self) -> dict[str, type]:
+        """The parameters after the tables, and their types."""
+        declared = inspect.signature(self.function, eval_str=True).parameters.values()
+        return {each.name: each.annotation for each in list(declared)[len(self.reads) :]}
+
+    @property
+    def option_groups(self) -> list[type[Options]]:
+        return [kind for kind in self.parameters.values() if issubclass(kind, Options)]
+
+    @property
+    def reads_input(self) -> bool:
+        return any(issubclass(kind, Input) for kind in self.parameters.values())
+
+    def rewired(self, tables: Mapping[Table, Table], **fixed: Any) -> Self:
+        """The same work on other tables, or with some options fixed."""
+        return replace(
+            self,
+            reads=tuple(tables.get(table, table) for table in self.reads),
+            writes=tuple(tables.get(table, table) for table in self.writes),
+            fixed={**self.fixed, **fixed},
+        )
+
+
+def stage(
+    *, reads: Sequence[Table] = (), writes: Sequence[Table], version: int = 1
+) -> Callable[[Callable[..., Any]], Stage]:
+    return lambda function: Stage(function, tuple(reads), tuple(writes), tuple(reads), version)

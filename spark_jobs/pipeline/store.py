@@ -1,0 +1,230 @@
+"""Delta storage: the one module that knows whether a table is a path or a catalog name."""
+
+import fcntl
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlparse
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.folder import local_record
+from spark_jobs.pipeline.records import (
+    FORMAT_VERSION,
+    Commit,
+    Record,
+    foreign_table,
+    latest_record,
+)
+from spark_jobs.pipeline.tables import Table
+
+SessionOnDemand = Callable[[], SparkSession]
+"""Starts Spark on the first call, so that a run with nothing to do never does."""
+
+_SCRATCH = "_scratch"
+
+
+class Store(ABC):
+    """Where a run's tables live."""
+
+    def __init__(self, place: str, session: SessionOnDemand) -> None:
+        self.place = place
+        self.session = session
+
+    @abstractmethod
+    def identifier(self, name: str) -> str:
+        """The table's name in SQL."""
+
+    @abstractmethod
+    def scratch_name(self, label: str) -> str: ...
+
+    @abstractmethod
+    def drop(self, name: str) -> None: ...
+
+    @abstractmethod
+    def _exists(self, name: str) -> bool: ...
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        yield
+
+    def record(self, name: str) -> Record | None:
+        """What made a table's present rows; None if there is no such table."""
+        if not self._exists(name):
+            return None
+        try:
+            history = self.session().sql(f"DESCRIBE HISTORY {self.identifier(name)}").collect()
+        except AnalysisException as not_delta:
+            raise foreign_table(self.identifier(name)) from not_delta
+        commits = (
+            Commit(
+                entry.version,
+                entry.timestamp.timestamp(),
+                entry.operation,
+                entry.userMetadata,
+                entry.operationMetrics or {},
+            )
+            for entry in history
+        )
+        return latest_record(commits, self.identifier(name))
+
+    def read(self, name: str, version: int) -> DataFrame:
+        """One version of a table, so that another run's later commit cannot mix in."""
+        return self.session().read.option("versionAsOf", version).table(self.identifier(name))
+
+    def write(self, table: Table, rows: DataFrame, record: Record) -> Record:
+        """Replace a table in one commit, and return the record as it was stored."""
+        writer = rows.writeTo(self.identifier(table.name)).using("delta")
+        for key, value in _properties(table, rows.columns).items():
+            writer = writer.tableProperty(key, value)
+        options = {"userMetadata": record.to_json(), "compression": table.compression}
+        writer.options(**options).createOrReplace()
+        stored = self.record(table.name)
+        if stored is None or stored.started != record.started:
+            raise RuntimeError(f"Another run replaced {table.name}. Try again when it has finished.")
+        return stored
+
+
+class CatalogStore(Store):
+    def identifier(self, name: str) -> str:
+        return ".".join(map(_quoted, [*self._schema_parts, name]))
+
+    def scratch_name(self, label: str) -> str:
+        return f"{_SCRATCH}_{label}"
+
+    def drop(self, name: str) -> None:
+        self.session().sql(f"DROP TABLE IF EXISTS {self.identifier(name)}")
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        schema = ".".join(map(_quoted, self._schema_parts))
+        try:
+            if not self.session().catalog.databaseExists(schema):
+                self.session().sql(f"CREATE SCHEMA {schema}")
+        except AnalysisException as error:
+            raise UserError(
+                f"Cannot use the schema {self.place}: {error.getMessage()}"
+            ) from error
+        yield
+
+    @property
+    def _schema_parts(self) -> list[str]:
+        return [part.strip("`") for part in self.place.split(".")]
+
+    def _exists(self, name: str) -> bool:
+        return self.session().catalog.tableExists(self.identifier(name))
+
+
+class PathStore(Store):
+    """A folder on any file system that Spark reaches."""
+
+    def identifier(self, name: str) -> str:
+        return f"delta.{_quoted(f'{self.place}/{name}')}"
+
+    def scratch_name(self, label: str) -> str:
+        return f"{_SCRATCH}/{label}"
+
+    def drop(self, name: str) -> None:
+        # Spark cannot remove a folder, but Delta can remove the data in it.
+        spark, table = self.session(), self.identifier(name)
+        retention = "'delta.deletedFileRetentionDuration' = 'interval 0 hours'"
+        spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({retention})")
+        spark.sql(f"DELETE FROM {table}")
+        spark.sql(f"VACUUM {table}")
+
+    def _exists(self, name: str) -> bool:
+        with suppress(AnalysisException):
+            return bool(self.session().table(self.identifier(name)).columns)
+        with suppress(AnalysisException):
+            files = self.session().read.format("binaryFile").option("recursiveFileLookup", True)
+            left_by_a_killed_write = r"/part-\d+-[0-9a-f-]{36}[.-]c\d+[^/]*\.parquet$"
+            found = files.load(f"{self.place}/{name}")
+            if not found.where(~found.path.rlike(left_by_a_killed_write)).select("path").isEmpty():
+                raise foreign_table(f"{self.place}/{name}")
+        return False
+
+
+class LocalStore(PathStore):
+    """A folder that this process sees too, so that planning needs no JVM."""
+
+    def __init__(self, folder: Path, session: SessionOnDemand) -> None:
+        # The scheme keeps a cluster's default file system from claiming the path.
+        super().__init__(f"file:{folder}", session)
+        self.folder = folder
+
+    def record(self, name: str) -> Record | None:
+        return local_record(self.folder / name)
+
+    def drop(self, name: str) -> None:
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = (self.folder / "_spark_ngrams.lock").open("w")
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {self.folder}: {error.strerror}. Choose another output."
+            ) from error
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise RuntimeError(
+                    f"Another run is writing to {self.folder}. Try again when it has finished."
+                ) from None
+            try:
+                yield
+            finally:
+                self.drop(_SCRATCH)
+
+
+def open_store(
+    output: str | None, schema: str | None, session: SessionOnDemand, *, shares_files: bool
+) -> Store:
+    """`shares_files` says whether Spark sees the same local file system as this process."""
+    if schema and not output:
+        return CatalogStore(schema, session)
+    if schema or not output:
+        raise UserError("Give either --output DIR or --output-schema CATALOG.SCHEMA.")
+    address = urlparse(output)
+    if address.scheme not in ("", "file"):
+        return PathStore(output.rstrip("/"), session)
+    folder = Path(output.removeprefix("file:").removeprefix("//")).expanduser().absolute()
+    return LocalStore(folder.resolve(), session) if shares_files else PathStore(str(folder), session)
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _properties(table: Table, column_names: list[str]) -> dict[str, str]:
+    pruned = ",".join(map(_quoted, table.prune_by))
+    return {
+        "spark_ngrams.format_version": str(FORMAT_VERSION),
+        # Any Delta reader opens a table without these two features.
+        "delta.enableDeletionVectors": "false",
+        "delta.columnMapping.mode": "none",
+        # The record is in the log, and has to outlive any amount of maintenance.
+        "delta.logRetentionDuration": "interval 36500 days",
+        **(
+            {"delta.dataSkippingStatsColumns": pruned}
+            if pruned
+            else {"delta.dataSkippingNumIndexedCols": "0"}
+        ),
+        # Delta hands a table's properties to the Parquet writer, but not the writer's options.
+        "parquet.block.size": str(table.row_group_bytes),
+        "parquet.page.size.row.check.min": "1",
+        "parquet.size.statistics.enabled": "false",
+        **{f"parquet.enable.dictionary#{name}": "false" for name in table.distinct},
+        **{
+            f"parquet.column.statistics.enabled#{name}": "false"
+            for name in column_names
+            if name in table.distinct and name not in table.prune_by
+        },
+    }

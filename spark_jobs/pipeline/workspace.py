@@ -1,0 +1,78 @@
+"""What a running stage may ask of the pipeline."""
+
+import math
+import time
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+
+from spark_jobs.pipeline.arrow import spark_schema
+from spark_jobs.pipeline.records import Record
+from spark_jobs.pipeline.store import Store
+from spark_jobs.pipeline.tables import Table
+
+DEFAULT_BATCH = "default"
+_LEAST_BYTES_A_TASK = 16 * 2**20
+_MOST_BYTES_A_TASK = 512 * 2**20
+
+
+class Workspace:
+    def __init__(
+        self, store: Store, inputs: Mapping[str, Record], task_memory: int, batch: str
+    ) -> None:
+        self.task_memory = task_memory
+        """The bytes that one kernel may hold."""
+
+        self.batch = batch
+        """The batch that the run's input becomes."""
+
+        self.facts: dict[str, Any] = {}
+        """Small JSON values to record with the stage's tables. `notes` go into the summary."""
+
+        self._store = store
+        self._inputs = inputs
+        self._scratch_tables: list[str] = []
+
+    @property
+    def spark(self) -> SparkSession:
+        return self._store.session()
+
+    def record(self, table: Table) -> Record:
+        """The rows and facts of a table that the stage reads, at no cost."""
+        return self._inputs[table.name]
+
+    def empty(self, schema: pa.Schema) -> DataFrame:
+        return self.spark.createDataFrame([], spark_schema(schema)).limit(0)
+
+    def tasks_for(self, kernel_bytes: float) -> int:
+        """How many tasks should share work that would take `kernel_bytes` in one."""
+        configured = self.spark.conf.get("spark.sql.shuffle.partitions") or ""
+        cores = int(configured) if configured.isdigit() else 200
+        if kernel_bytes <= cores * _MOST_BYTES_A_TASK:
+            return max(1, min(cores, math.ceil(kernel_bytes / _LEAST_BYTES_A_TASK)))
+        return cores * math.ceil(kernel_bytes / _MOST_BYTES_A_TASK / cores)
+
+    def parts_for(self, kernel_bytes: float) -> int:
+        """Into how many parts to cut that work: each fits a kernel, and tasks get equal shares."""
+        tasks = self.tasks_for(kernel_bytes)
+        return tasks * max(1, math.ceil(kernel_bytes / self.task_memory / tasks))
+
+    def keep(self, rows: DataFrame) -> DataFrame:
+        """Compute rows once, into a scratch Delta table that lasts until the stage ends."""
+        return self.keep_counted(rows)[0]
+
+    def keep_counted(self, rows: DataFrame) -> tuple[DataFrame, int]:
+        """As `keep`, with the number of rows."""
+        name = self._store.scratch_name(uuid.uuid4().hex)
+        packed = tuple(column for column, kind in rows.dtypes if kind == "binary")
+        record = Record("scratch", {}, {}, {}, [], time.time())
+        written = self._store.write(Table(name, None, distinct=packed), rows, record)
+        self._scratch_tables.append(name)
+        return self._store.read(name, written.version), written.rows
+
+    def drop_scratch(self) -> None:
+        while self._scratch_tables:
+            self._store.drop(self._scratch_tables.pop())

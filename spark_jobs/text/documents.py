@@ -1,0 +1,79 @@
+"""The tables that hold the corpus's text, and the one view of them that kernels read."""
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.pipeline.tables import Table, columns
+
+_LAYOUT = pa.list_(pa.struct(columns(start="int64", line="int32", page="int32", kind="string")))
+CONTEXT_CHARACTERS = 256
+
+DOCUMENTS = Table(
+    "documents",
+    columns(
+        doc_id="string",
+        batch="string",
+        source="string",
+        collection="string",
+        language="string",
+        text="string",
+        layout=_LAYOUT,
+        segments="int32",
+    ),
+    prune_by=("batch", "doc_id"),
+    distinct=("doc_id", "text"),
+)
+"""A document that is too large for one task has a null `text`, and `segments` above 0.
+
+Facts: `text_bytes`, the size of all text, and `split_documents`.
+"""
+
+SEGMENTS = Table(
+    "segments",
+    columns(
+        doc_id="string",
+        batch="string",
+        language="string",
+        segment="int32",
+        start="int64",
+        before="string",
+        text="string",
+        layout=_LAYOUT,
+    ),
+    prune_by=("batch", "doc_id", "start"),
+    distinct=("before", "text"),
+)
+"""The text of large documents, cut between words and numbered from 0.
+
+`start` is the segment's offset in its document, in code points, and `before` the
+`CONTEXT_CHARACTERS` that precede it. `layout` is relative to the segment.
+"""
+
+DOCUMENT_KEY = ["batch", "doc_id"]
+
+
+def largest_whole_document(task_memory: int) -> int:
+    """In bytes of UTF-8."""
+    return task_memory // 32
+
+
+def segment_bytes(task_memory: int) -> int:
+    """The usual size of a segment, and of the text that a kernel takes at a time."""
+    return task_memory // 128
+
+
+def all_segments(documents: DataFrame, segments: DataFrame | None) -> DataFrame:
+    """All text in the form of `SEGMENTS`; `split` marks the pieces of large documents."""
+    whole = documents.where(F.col("segments") == 0).select(
+        "doc_id",
+        "batch",
+        "language",
+        F.lit(0).alias("segment"),
+        F.lit(0).cast("long").alias("start"),
+        F.lit(None).cast("string").alias("before"),
+        "text",
+        "layout",
+        F.lit(False).alias("split"),
+    )
+    return whole if segments is None else whole.unionByName(segments.withColumn("split", F.lit(True)))

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from spark_jobs.launch import session
+
+    return session()
