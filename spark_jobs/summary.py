@@ -1,0 +1,35 @@
+"""The few lines that tell a person what a run found."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from spark_jobs.job import Outcome
+from spark_jobs.terminal import printable
+
+_LENGTHS_SHOWN = 5
+
+
+def summary(outcome: Outcome) -> str:
+    """Made from the tables' records alone, so that it needs no Spark job."""
+    sections = [_tables(outcome), _top_ngrams(outcome), _notes(outcome)]
+    return "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in sections)))
+
+
+def _tables(outcome: Outcome) -> Iterator[str]:
+    yield f"Tables in {outcome.place.removeprefix('file:')}"
+    for name, record in outcome.records.items():
+        state = f"built in {record.seconds:.1f} s" if name in outcome.built else "up to date"
+        yield f"  {name:<20} {record.rows:>15,} rows   {state}"
+
+
+def _top_ngrams(outcome: Outcome) -> Iterator[str]:
+    top = outcome.records["ngrams"].facts["top"] if "ngrams" in outcome.records else []
+    by_length = [(length, list(rows)) for length, rows in groupby(top, lambda row: row["n"])]
+    for length, rows in by_length[:_LENGTHS_SHOWN]:
+        yield f"Top {length}-grams"
+        yield from (f"  {row['count']:>15,}  {row['ngram']}" for row in rows)
+
+
+def _notes(outcome: Outcome) -> Iterator[str]:
+    notes = [note for record in outcome.records.values() for note in record.facts.get("notes", [])]
+    yield from dict.fromkeys(notes)
