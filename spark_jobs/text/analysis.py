@@ -1,0 +1,123 @@
+"""The term that a word is counted as: itself, its stem or its lemma, or nothing."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from os.path import commonprefix
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import Stemmer
+
+from spark_jobs.text.languages import SNOWBALL_NAMES, check_supported, language_code, simplemma_code
+from spark_jobs.text.options import AnalysisOptions, WordOptions
+from spark_jobs.text.segmenters import japanese_tagger
+from spark_jobs.text.spelling import spell
+from spark_jobs.text.stop_words import STOP_WORDS
+
+_LOWER_CASE = WordOptions()
+_MOST_CACHED_LEMMAS = 500_000  # of all languages together; about 80 MB
+_LONGEST_ANALYSED_WORD = 100  # longer ones are hashes and the like, and slow to analyse
+_CYRILLIC = re.compile("[а-яё]")
+
+_cached_lemmas: dict[str, dict[str, str]] = {}
+
+
+def analyse(
+    spellings: pa.StringArray, language: str | None, words: WordOptions, options: AnalysisOptions
+) -> pa.StringArray:
+    """The term for each of the distinct, normalised `spellings`; null for a stop word."""
+    language = language_code(language)
+    check_supported(language, options)
+    normalizes = options.normalize in ("stem", "lemma")
+    if not (normalizes or options.stop_words):
+        return spellings
+    keeps_case = words.keep_case or words.tokenizer == "whitespace"
+    lowered = spell(spellings, _LOWER_CASE) if keeps_case else spellings
+
+    terms = spellings
+    if normalizes and language:
+        find_terms = _stems if options.normalize == "stem" else _lemmas
+        terms = find_terms(lowered, language)
+        if keeps_case:
+            terms = _with_case_of(spellings, lowered, terms)
+    if stop_words := options.stop_words:
+        listed = builtin_stop_words(language) if stop_words == "builtin" else stop_words
+        is_stop_word = pc.is_in(lowered, value_set=_spelled(listed))
+        terms = pc.if_else(is_stop_word, pa.scalar(None, pa.string()), terms)
+    return terms
+
+
+@cache
+def builtin_stop_words(language: str | None) -> frozenset[str]:
+    """The language's function words, in lower case. Raises `UserError` if there is no list."""
+    check_supported(language, AnalysisOptions(stop_words="builtin"))
+    return frozenset(STOP_WORDS[language_code(language) or ""].split())
+
+
+@lru_cache(maxsize=64)
+def _spelled(stop_words: frozenset[str]) -> pa.StringArray:
+    return spell(pa.array(list(stop_words), pa.string()), _LOWER_CASE)
+
+
+def _stems(lowered: pa.StringArray, language: str) -> pa.StringArray:
+    # Snowball is as quick as a look-up in a large cache, so stems have none.
+    stemmer = Stemmer.Stemmer(SNOWBALL_NAMES[language], 0)
+    stems = pa.array(stemmer.stemWords(lowered.to_pylist()), pa.string())
+    return pc.if_else(pc.equal(stems, ""), lowered, stems)
+
+
+def _lemmas(lowered: pa.StringArray, language: str) -> pa.StringArray:
+    if sum(map(len, _cached_lemmas.values())) > _MOST_CACHED_LEMMAS:
+        _cached_lemmas.clear()
+    known = _cached_lemmas.setdefault(language, {})
+    words = lowered.to_pylist()
+    lemmatize = _lemmatizer(language)
+    for word in [word for word in words if word not in known]:
+        lemma = lemmatize(word) if len(word) <= _LONGEST_ANALYSED_WORD else None
+        is_new_word = lemma and lemma != word and lemma.split() == [lemma]
+        known[word] = lemma if lemma and is_new_word else word
+    return spell(pa.array(list(map(known.__getitem__, words)), pa.string()), _LOWER_CASE)
+
+
+@cache
+def _lemmatizer(language: str) -> Callable[[str], str | None]:
+    """A function from a word, out of context, to its likeliest lemma."""
+    if language == "ja":
+        return _japanese_lemma
+    if language == "ru":
+        import pymorphy3
+
+        parse = pymorphy3.MorphAnalyzer().parse
+        return lambda word: parse(word)[0].normal_form if _CYRILLIC.search(word) else None
+    from simplemma.strategies import DefaultStrategy
+
+    strategy, code = DefaultStrategy(), simplemma_code(language)
+    return lambda word: strategy.get_lemma(word, code)
+
+
+def _japanese_lemma(word: str) -> str | None:
+    # UniDic's own `lemma` respells names in katakana and appends glosses; `orthBase` does not.
+    morphemes = [] if word.isascii() or "\0" in word else japanese_tagger()(word)
+    return morphemes[0].feature.orthBase if len(morphemes) == 1 else None
+
+
+def _with_case_of(
+    spellings: pa.StringArray, lowered: pa.StringArray, terms: pa.StringArray
+) -> pa.StringArray:
+    is_unchanged = pc.equal(terms, lowered)
+    needs_case = pc.and_not(pc.not_equal(spellings, lowered), is_unchanged)
+    pairs = zip(
+        spellings.filter(needs_case).to_pylist(), terms.filter(needs_case).to_pylist(), strict=True
+    )
+    recased = pa.array([_copy_case(word, term) for word, term in pairs], pa.string())
+    return pc.replace_with_mask(pc.if_else(is_unchanged, spellings, terms), needs_case, recased)
+
+
+def _copy_case(word: str, term: str) -> str:
+    if word.isupper():
+        return term.upper()
+    if word.istitle():
+        return term.capitalize()
+    shared = word[: len(commonprefix([word.lower(), term]))]
+    return shared + term[len(shared) :] if term.startswith(shared.lower()) else term
