@@ -35,7 +35,7 @@ class _Format(NamedTuple):
 _HTML = dict.fromkeys([".html", ".htm", ".xhtml"], _Format("html", "lxml"))
 _XML = dict.fromkeys([".xml", ".dbk", ".docbook"], _Format("xml"))
 _TEXT = {
-    **dict.fromkeys([".md", ".markdown"], _Format("markdown", "markdown_it")),
+    **dict.fromkeys([".md", ".markdown"], _Format("markdown", "pyromark")),
     **dict.fromkeys([".rst", ".rest"], _Format("rst", "docutils")),
     **_HTML,
     **_XML,

@@ -1,10 +1,13 @@
 """Puts pieces of text together, and keeps the marks that lead back to their source."""
 
+import re
 from typing import NamedTuple
 
 from spark_jobs.text.layout import Kind, Mark
 
 BLOCK_GAP = "\n\n"
+# A web address that is spelt out is still a link target. Punctuation after it stays.
+_ADDRESS = re.compile(r"(?:https?|ftp)://[\w#-&(-;=?@~!\[\]]*[\w/=#]", re.ASCII)
 
 
 class Extracted(NamedTuple):
@@ -31,6 +34,8 @@ class TextBuilder:
 
     def add(self, text: str, line: int | None, kind: Kind) -> None:
         """Add running text that begins on source line `line`."""
+        if "://" in text and kind != "code":
+            text = _ADDRESS.sub(" ", text)
         for offset, row in enumerate(text.split("\n")):
             if offset and self.gap != BLOCK_GAP:
                 self.gap = "\n"

@@ -1,0 +1,94 @@
+"""Markdown, rewritten line for line as HTML, so that the HTML inside it needs no second reader."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from typing import Any
+
+import pyromark
+
+from spark_jobs.sources.markup import html
+from spark_jobs.sources.markup.builder import Extracted
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_GFM
+)
+_TAGS = {
+    **dict.fromkeys(["Paragraph", "Heading", "TableCell"], "p"),
+    **dict.fromkeys(["Item", "BlockQuote", "FootnoteDefinition", "HtmlBlock"], "div"),
+    "CodeBlock": "pre",
+    "Image": "template",
+}
+_BREAKS = {"SoftBreak": "\n", "HardBreak": "\n", "Rule": "<hr>"}
+# The parser's own front matter would also swallow text between two rules further down.
+_FRONT_MATTER = re.compile(
+    r"""\A\s*(?:---[ \t]*\n(?=(?:\#.*\n)*[\w"'-][^\n:]*:)(?s:.*?)\n(?:---|\.\.\.)
+    |\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+)[ \t]*$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_CONTENTS_ENTRY = re.compile(
+    rb"[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[^\n\]]*\]\(#[^\n)]*\)[ \t]*(?:\n|$)"
+)
+_HEADING_ANCHOR = re.compile(r"\{ ?#[\w:.-]+ ?\}\s*$")
+# An unclosed one of these, as in "set the <title> tag", would hide the rest of the file.
+_RAW_TEXT_TAG = re.compile(
+    r"<(title|textarea|style|xmp|iframe|noembed|noframes|script|plaintext)(?=[\s>])", re.IGNORECASE
+)
+
+
+def extract(source: str) -> Extracted:
+    """The text of CommonMark with GitHub's extensions, without its front matter."""
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    source = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), source)
+    return html.extract("<body>" + "".join(_as_html(source)))
+
+
+def _as_html(source: str) -> Iterator[str]:
+    """Pieces of HTML, with comments as padding to keep each on its Markdown line."""
+    encoded = source.encode()
+    position = source_line = written_line = 0
+    events: Any = pyromark.events_with_range(source, options=_OPTIONS)
+    for event, span in events:
+        start = span["start"]
+        piece = _BREAKS[event] if isinstance(event, str) else _piece(event, encoded, span)
+        if not piece:
+            continue
+        if start > position:
+            source_line += encoded.count(b"\n", position, start)
+            position = start
+        if source_line > written_line:
+            yield "<!--" + "\n" * (source_line - written_line) + "-->"
+            written_line = source_line
+        written_line += piece.count("\n")
+        yield piece
+
+
+def _piece(event: dict[str, Any], encoded: bytes, span: dict[str, int]) -> str:
+    ((name, value),) = event.items()
+    if name == "Text":
+        is_anchored = "{" in value and "\n" not in value
+        return escape(_HEADING_ANCHOR.sub("", value) if is_anchored else value, quote=False)
+    if name == "Code":
+        return escape(value, quote=False)
+    if name == "Html":
+        return str(value)
+    if name == "InlineHtml":
+        opening = _RAW_TEXT_TAG.match(value)
+        is_unclosed = opening and encoded.find(f"</{opening[1]}".encode(), span["end"]) < 0
+        return escape(value) if is_unclosed else str(value)
+    if name not in ("Start", "End"):
+        return ""
+    element = value if isinstance(value, str) else next(iter(value))
+    if element not in _TAGS:
+        return ""
+    if element == "HtmlBlock":
+        return "<hr>"  # Its tags may stay open over the Markdown that follows.
+    if name == "End":
+        return f"</{_TAGS[element]}>"
+    if element == "Item" and _CONTENTS_ENTRY.match(encoded, span["start"]):
+        return '<div class="toc">'
+    return f"<{_TAGS[element]}>"

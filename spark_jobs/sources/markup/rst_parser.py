@@ -1,0 +1,154 @@
+"""Docutils, made to accept Sphinx and any extension's markup, and to run none of it.
+
+Docutils' own directives include files and fetch addresses, and it drops the content of those that
+it does not know. Every directive and role is therefore replaced by one that only keeps text.
+"""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from docutils import frontend, nodes, utils
+from docutils.parsers import rst
+from docutils.parsers.rst import directives, roles
+
+_WITHOUT_TEXT = frozenset(
+    """include literalinclude raw image index meta highlight role default-role default-domain
+    module currentmodule moduleauthor sectionauthor codeauthor program tabularcolumns sectnum title
+    target-notes date unicode kernel-doc kernel-include testsetup testcleanup namespace""".split()
+)
+_CODE = frozenset(
+    """code code-block sourcecode parsed-literal doctest testcode testoutput math productionlist
+    graphviz digraph graph uml mermaid ipython kernel-render""".split()
+)
+_NAVIGATION = frozenset("toctree contents autosummary header footer".split())
+# These have text after the two colons. Elsewhere a signature, path or condition stands there.
+_OPENS_WITH_TEXT = frozenset(
+    """note warning tip hint important caution attention danger error seealso todo epigraph
+    highlights pull-quote replace impl-detail""".split()
+)
+_OPENS_WITH_TITLE = frozenset(
+    """admonition topic sidebar rubric centered table list-table flat-table csv-table dropdown tab
+    tab-item card""".split()
+)
+_OPENS_WITH_VERSION = frozenset("versionadded versionchanged versionremoved deprecated".split())
+_OPENS_WITH_SETTING = frozenset(
+    "figure kernel-figure only ifconfig container rst-class cssclass automodule".split()
+)
+_OPTION = re.compile(r":[\w-]+:(\s|$)")
+_TITLE_AND_TARGET = re.compile(r"(.+?)\s*(?<!\x00)<[^<>]*>", re.DOTALL)
+_LITERAL_ROLES = frozenset("code literal math samp file kbd command regexp".split())
+_LOOKUP_LOCK = threading.Lock()
+
+
+class TableOfContents(nodes.TextElement):
+    """The titles that a `toctree` lists."""
+
+
+def parse(source: str) -> nodes.document:
+    """The document tree, before any transform, so that its order is the source's."""
+    document = utils.new_document("", _settings())
+    with _text_only_markup():
+        rst.Parser().parse(source, document)
+    return document
+
+
+@cache
+def _settings() -> Any:
+    settings = frontend.get_default_settings(rst.Parser)
+    settings.report_level = settings.halt_level = 5  # Never print, never stop.
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    settings.line_length_limit = 2**31  # Past it, docutils drops the whole document.
+    return settings
+
+
+@contextmanager
+def _text_only_markup() -> Iterator[None]:
+    """Docutils has no hook for unknown names; Sphinx swaps the same two functions."""
+    with _LOOKUP_LOCK:
+        originals = directives.directive, roles.role
+        directives.directive = lambda *_arguments: (_AnyDirective, [])
+        roles.role = lambda *_arguments: (_any_role, [])
+        try:
+            yield
+        finally:
+            directives.directive, roles.role = originals
+
+
+def _any_role(name: str, raw: str, text: str, *_context: Any) -> tuple[list[Any], list[Any]]:
+    name = name.rpartition(":")[2].lower()
+    if name not in _LITERAL_ROLES:
+        if titled := _TITLE_AND_TARGET.fullmatch(text):
+            text = titled[1]
+        elif name in ("ref", "doc", "numref"):
+            text = ""  # A bare label is a link target.
+        elif text.startswith("~"):
+            text = text[1:].rpartition(".")[2]
+        elif name in ("pep", "rfc"):
+            text = f"{name.upper()} {text}"
+    return [nodes.inline(raw, text.removeprefix("!"))], []
+
+
+class _AnyDirective(rst.Directive):
+    """Takes no arguments or options, so that docutils hands over the whole block as content."""
+
+    has_content = True
+
+    def run(self) -> list[nodes.Node]:
+        name = self.name.rpartition(":")[2].lower()
+        if name in _WITHOUT_TEXT:
+            return []
+        if name in _OPENS_WITH_TEXT:
+            has_options = self.content and _OPTION.match(self.content[0]) and self._on_next_line()
+            body = self._parsed(self._head_length() if has_options else 0)
+            return body[0].children if name == "replace" and body else body
+        if name in _OPENS_WITH_VERSION:
+            if self.content:
+                self.content[0] = self.content[0].partition(" ")[2]
+            return self._parsed(0)
+
+        head_length = self._head_length()
+        if name in _CODE or name in _NAVIGATION:
+            rows = self.content.data[head_length:]
+            if name in _CODE:
+                return [self._block(nodes.literal_block, rows, head_length)]
+            titles = [_TITLE_AND_TARGET.sub(r"\1", row) if "<" in row else "" for row in rows]
+            return [self._block(TableOfContents, titles, head_length)]
+
+        head = self.content.data[:head_length]
+        arguments = head[: next((at for at, row in enumerate(head) if _OPTION.match(row)), None)]
+        opening: list[nodes.Node] = []
+        if name in _OPENS_WITH_TITLE:
+            opening = self._parsed(0, len(arguments))
+        elif name not in _OPENS_WITH_SETTING:
+            opening = [self._block(nodes.literal_block, arguments, 0)]
+        return [*opening, *self._parsed(head_length)]
+
+    def _on_next_line(self) -> bool:
+        return self.block_text.partition("\n")[0].rstrip().endswith("::")
+
+    def _head_length(self) -> int:
+        """How many rows of the content are arguments and options: those before a blank line."""
+        source_rows = self.block_text.split("\n")
+        if self._on_next_line() and not "".join(source_rows[1:2]).strip():
+            return 0
+        rows = self.content.data
+        return rows.index("") if "" in rows else len(rows)
+
+    def _parsed(self, first_row: int, end_row: int | None = None) -> list[Any]:
+        holder = nodes.container()
+        self.state.nested_parse(
+            self.content[first_row:end_row], self.content_offset + first_row, holder
+        )
+        return holder.children
+
+    def _block(
+        self, node_type: type[nodes.TextElement], rows: list[str], first_row: int
+    ) -> nodes.Node:
+        text = "\n".join(rows)
+        block = node_type(text, text)
+        block.line = self.content_offset + first_row + 1
+        return block
