@@ -72,12 +72,15 @@ def _lemmas(lowered: pa.StringArray, language: str) -> pa.StringArray:
         _cached_lemmas.clear()
     known = _cached_lemmas.setdefault(language, {})
     words = lowered.to_pylist()
-    lemmatize = _lemmatizer(language)
-    for word in [word for word in words if word not in known]:
-        lemma = lemmatize(word) if len(word) <= _LONGEST_ANALYSED_WORD else None
-        is_new_word = lemma and lemma != word and lemma.split() == [lemma]
-        known[word] = lemma if lemma and is_new_word else word
-    return spell(pa.array(list(map(known.__getitem__, words)), pa.string()), _LOWER_CASE)
+    if new_words := [word for word in words if word not in known]:
+        lemmas = pa.array([_lemma(word, language) for word in new_words], pa.string())
+        known.update(zip(new_words, spell(lemmas, _LOWER_CASE).to_pylist(), strict=True))
+    return pa.array(list(map(known.__getitem__, words)), pa.string())
+
+
+def _lemma(word: str, language: str) -> str:
+    lemma = _lemmatizer(language)(word) if len(word) <= _LONGEST_ANALYSED_WORD else None
+    return lemma if lemma and lemma.split() == [lemma] else word
 
 
 @cache

@@ -13,13 +13,13 @@ import numpy as np
 from spark_jobs.arrays import Array
 from spark_jobs.text.languages import check_supported
 from spark_jobs.text.options import AnalysisOptions
+from spark_jobs.text.spelling import INVISIBLE_CHARACTERS
 
 Segmenter = Callable[[str], Array]
 
 _SPACES = "\0" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _VOICING_MARKS = "\u3099\u309a\uff9e\uff9f"
-_VARIATION_SELECTORS = "".join(map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)]))
-_ATTACHED = _VOICING_MARKS + _VARIATION_SELECTORS + "\u00ad\u200c\u200d"
+_ATTACHED = _VOICING_MARKS + INVISIBLE_CHARACTERS
 
 # The analyser sees one character for each of the text's that is neither a space nor attached.
 _IS_SEEN = np.ones(0x110000, dtype=np.bool_)

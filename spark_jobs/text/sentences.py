@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from spark_jobs.arrays import Array, kernel, utf8
 from spark_jobs.text.abbreviations import ABBREVIATIONS, COMMON, DOTTED_ORDINALS, Abbreviations
+from spark_jobs.text.characters import character_at
 from spark_jobs.text.stop_words import STOP_WORDS
 
 _LOOK_BACK = 256
@@ -264,7 +265,8 @@ def _dot_ends(
     """Whether the `dot` ends a sentence, given the `word` after it."""
     following = _kind_at(text, word)
     start, kinds, longest_part, part = dot, 0, 0, 0
-    while (kind := _kind_before(text, start)) & (_LETTER | _DIGIT | _DOT):
+    while _kind_before(text, start) & (_LETTER | _DIGIT | _DOT):
+        kind = _kind_before(text, start)
         start = _previous(text, start)
         part = 0 if kind & _DOT else part + 1
         kinds, longest_part = kinds | kind, max(longest_part, part)
@@ -382,20 +384,12 @@ def _kind_before(text: Array, position: int) -> int:
 @kernel
 def _code_at(text: Array, position: int) -> int:
     """The code point here; beyond the Basic Multilingual Plane, U+FFFD stands for all."""
-    lead = np.int64(text[position])
-    if lead < 0x80:
-        return lead
-    if lead < 0xE0:
-        return (lead & 0x1F) << 6 | text[position + 1] & 0x3F
-    if lead < 0xF0:
-        return (lead & 0x0F) << 12 | (text[position + 1] & 0x3F) << 6 | text[position + 2] & 0x3F
-    return 0xFFFD
+    return min(character_at(text, position)[0], 0xFFFD)
 
 
 @kernel
 def _next(text: Array, position: int) -> int:
-    lead = text[position]
-    return position + (1 if lead < 0x80 else 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4)
+    return position + character_at(text, position)[1]
 
 
 @kernel

@@ -23,7 +23,7 @@ MARKED = [
     (None, "Это т.е. Пример. |А. С. Пушкин жил в г. Москве."),
     ("en", "Made in the U.S. |The U.S. Army has cats, etc. |Dogs etc. are rare."),
     ("en", "Take vitamin C. |It helps J. A. Smith at 5 p.m. today."),
-    ("ru", "В 2010 г. |В тексте (см. рис. 2) и т.д. |— Стой! — сказал он. |«Да». |Всё."),
+    ("ru", "В 2010 г. |В тексте (см. рис. 2) и т.д. |Да. |— Стой! — сказал он. |«Да». |Всё."),
     ("sk", "Dňa 5. Mája prišiel napr. Ján atď. |Bolo ich 12. |To stačí."),
     ("cs", "Viz obr. 3, tzv. Teraman. |Přišel 1. ledna."),
     ("de", "Am 3. Oktober kam z. B. Herr Kohl bzw. Frau Ott. |„Gut.“ |Er ging."),
