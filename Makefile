@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+INSTALL := "$(BIN)/python" -m pip install --quiet --constraint requirements.lock
+export PATH := $(BIN):$(PATH)
+
+.PHONY: install demo test lint bench lock
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'
+	test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
+	$(INSTALL) 'pip>=25.1'
+	$(INSTALL) --editable '.[all]' --group dev
+	"$(BIN)/python" -m spark_jobs.launch
+	touch $@
+
+# The text is the manual that comes with Python, a file for each topic.
+demo: install
+	"$(BIN)/python" -m spark_jobs.launch.demo demo/corpus
+	"$(BIN)/spark-submit" spark_jobs/ngrams.py --input demo/corpus --output demo/out
+
+lint: install
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy" spark_jobs
+
+test: lint
+	"$(BIN)/pytest"
+
+# make bench SUITE="counting duplicates" DATA=/folder CORPUS=small
+bench: install
+	$(INSTALL) --group bench
+	"$(BIN)/python" -m benchmarks $(SUITE) $(if $(DATA),--data "$(DATA)") $(if $(CORPUS),--corpus $(CORPUS))
+
+# Keeps the versions that still fit; `make lock UPGRADE=1` takes the newest.
+lock:
+	test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
+	command -v uv || "$(BIN)/python" -m pip install --quiet uv
+	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
+		--group dev --group bench --no-annotate --custom-compile-command 'make lock' \
+		$(if $(UPGRADE),--upgrade) --output-file requirements.lock

@@ -1,0 +1,1 @@
+"""Whole-process timings of the job beside its peers. Run `make bench`."""

@@ -1,0 +1,173 @@
+"""The benchmark's inputs, each built on first use and kept in the data folder.
+
+Build some by name: `python -m benchmarks.corpus --data DIR corpus small`.
+"""
+
+import argparse
+import json
+import random
+import re
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from benchmarks import debian
+
+DEFAULT_DATA = Path.home() / ".cache" / "spark-ngrams" / "bench"
+FILES = 8
+ROWS_PER_GROUP = 1000
+SMALL_BYTES = 1_000_000
+HUGE_DOCUMENTS = 3
+COPIES = 10
+SHARED_WORDS = 20_000
+_WORD = re.compile(r"([^\W_]+)")
+
+
+def path(name: str, data: Path) -> Path:
+    """The folder that holds the named input.
+
+    `NAME:FORM` is another form of the input `NAME`, such as `corpus:jsonl` or `small:tenfold`.
+    """
+    folder = data / name.replace(":", "-")
+    if not folder.exists():
+        partial = folder.with_name(f"{folder.name}.partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir(parents=True)
+        base, _, form = name.rpartition(":")
+        if base:
+            FORMS[form](read(base, data), partial)
+        else:
+            write_parquet(SOURCES[name](data), partial)
+        partial.rename(folder)
+    return folder
+
+
+def read(name: str, data: Path) -> pa.Table:
+    """A Parquet input's `id` and `text`, in the order of the ids."""
+    return pq.read_table(path(name, data)).sort_by("id")
+
+
+def write_parquet(
+    documents: pa.Table, folder: Path, prefix: str = "part", rows_per_group: int = ROWS_PER_GROUP
+) -> None:
+    for number, share in enumerate(_shares(documents)):
+        pq.write_table(share, folder / f"{prefix}-{number}.parquet", row_group_size=rows_per_group)
+
+
+def _shares(documents: pa.Table) -> Iterator[pa.Table]:
+    """Files of like size, dealt in turn, so that a peer with a task for each file is not idle."""
+    for first in range(min(FILES, len(documents))):
+        yield documents.take(list(range(first, len(documents), FILES)))
+
+
+def _packages(packages: dict[str, tuple[str, ...]], data: Path) -> pa.Table:
+    ids, texts = zip(*debian.documents(packages, data), strict=True)
+    return pa.table({"id": ids, "text": texts})
+
+
+def _small(data: Path) -> pa.Table:
+    """A megabyte of pages. A manual's pages come with their sources, so some are duplicates."""
+    documents = read("corpus", data)
+    ids, sizes = documents["id"].to_pylist(), pc.binary_length(documents["text"]).to_pylist()
+    rows_by_page: dict[str, list[int]] = {}
+    for row, doc_id in enumerate(ids):
+        if sizes[row] < SMALL_BYTES // 50:
+            rows_by_page.setdefault(re.sub(r"\.(html|rst.*)$", "", Path(doc_id).name), []).append(
+                row
+            )
+    pages = list(rows_by_page.values())
+    random.Random(0).shuffle(pages)
+    chosen: list[int] = []
+    while sum(sizes[row] for row in chosen) < SMALL_BYTES:
+        chosen += pages.pop()[:3]
+    return documents.take(sorted(chosen))
+
+
+def _json_lines(documents: pa.Table, folder: Path) -> None:
+    for number, share in enumerate(_shares(documents)):
+        with (folder / f"part-{number}.jsonl").open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in share.to_pylist())
+
+
+def _one_text_file(documents: pa.Table, folder: Path) -> None:
+    (folder / "all.txt").write_text("\n\n".join(documents["text"].to_pylist()), encoding="utf-8")
+
+
+def _short_rows(documents: pa.Table, folder: Path) -> None:
+    """A row for each line."""
+    lines = pc.list_flatten(pc.split_pattern(documents["text"], "\n"))
+    ids = pa.array(range(len(lines))).cast(pa.string())
+    write_parquet(pa.table({"id": ids, "text": lines}), folder, rows_per_group=100_000)
+
+
+def _huge_documents(documents: pa.Table, folder: Path) -> None:
+    texts = documents["text"].to_pylist()
+    volumes = ["\n\n".join(texts[first::HUGE_DOCUMENTS]) for first in range(HUGE_DOCUMENTS)]
+    ids = [f"volume-{number}" for number in range(HUGE_DOCUMENTS)]
+    write_parquet(pa.table({"id": ids, "text": volumes}), folder)
+
+
+def _tenfold(documents: pa.Table, folder: Path) -> None:
+    """The text and nine rewritings of it that share few phrases and no documents.
+
+    Each rewriting swaps words with others of like frequency, and respells a quarter of the rare
+    ones. Word frequencies and the duplicates within a copy stay, while the vocabulary grows about
+    threefold, as Heaps' law has it, and the distinct n-grams nearly tenfold.
+    """
+    write_parquet(documents, folder, "copy0")
+    texts = documents["text"].to_pylist()
+    counts = Counter(word for text in texts for word in _WORD.findall(text.lower()))
+    ranked = [word for word, _ in counts.most_common()]
+    for copy in range(1, COPIES):
+        swap = _substitution(ranked, random.Random(copy))
+        ids = [f"copy{copy}/{doc_id}" for doc_id in documents["id"].to_pylist()]
+        rewritten = [
+            "".join([swap.get(piece, piece) for piece in _WORD.split(text.lower())])
+            for text in texts
+        ]
+        write_parquet(pa.table({"id": ids, "text": rewritten}), folder, f"copy{copy}")
+
+
+def _substitution(ranked: list[str], chance: random.Random) -> dict[str, str]:
+    swap: dict[str, str] = {}
+    ending = "".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=2))
+    start = 0
+    while start < len(ranked):
+        band = ranked[start : 2 * start + 16]
+        for word, other in zip(band, chance.sample(band, len(band)), strict=True):
+            respelt = start > SHARED_WORDS and chance.random() < 0.25
+            swap[word] = other + ending if respelt else other
+        start += len(band)
+    return swap
+
+
+SOURCES: dict[str, Callable[[Path], pa.Table]] = {
+    "corpus": lambda data: _packages(debian.ENGLISH, data),
+    "japanese": lambda data: _packages(debian.JAPANESE, data),
+    "small": _small,
+}
+FORMS: dict[str, Callable[[pa.Table, Path], None]] = {
+    "jsonl": _json_lines,
+    "text": _one_text_file,
+    "rows": _short_rows,
+    "huge": _huge_documents,
+    "tenfold": _tenfold,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("names", nargs="+", help=f"{'|'.join(SOURCES)}[:{'|'.join(FORMS)}]")
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        print(path(name, arguments.data))
+
+
+if __name__ == "__main__":
+    main()
