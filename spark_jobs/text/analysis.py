@@ -16,11 +16,12 @@ from spark_jobs.text.spelling import spell
 from spark_jobs.text.stop_words import STOP_WORDS
 
 _LOWER_CASE = WordOptions()
-_MOST_CACHED_LEMMAS = 500_000  # of all languages together; about 80 MB
+_MOST_CACHED_TERMS = 700_000  # of all languages together; about 100 MB
 _LONGEST_ANALYSED_WORD = 100  # longer ones are hashes and the like, and slow to analyse
 _CYRILLIC = re.compile("[а-яё]")
 
-_cached_lemmas: dict[str, dict[str, str]] = {}
+_FindTerms = Callable[[list[str], str], list[str]]
+_known_terms: dict[tuple[_FindTerms, str], dict[str, str]] = {}
 
 
 def analyse(
@@ -37,8 +38,7 @@ def analyse(
 
     terms = spellings
     if normalizes and language:
-        find_terms = _stems if options.normalize == "stem" else _lemmas
-        terms = find_terms(lowered, language)
+        terms = _cached(_stems if options.normalize == "stem" else _lemmas, lowered, language)
         if keeps_case:
             terms = _with_case_of(spellings, lowered, terms)
     if stop_words := options.stop_words:
@@ -60,27 +60,36 @@ def _spelled(stop_words: frozenset[str]) -> pa.StringArray:
     return spell(pa.array(list(stop_words), pa.string()), _LOWER_CASE)
 
 
-def _stems(lowered: pa.StringArray, language: str) -> pa.StringArray:
-    # Snowball is as quick as a look-up in a large cache, so stems have none.
-    stemmer = Stemmer.Stemmer(SNOWBALL_NAMES[language], 0)
-    stems = pa.array(stemmer.stemWords(lowered.to_pylist()), pa.string())
-    return pc.if_else(pc.equal(stems, ""), lowered, stems)
+def _cached(find_terms: _FindTerms, lowered: pa.StringArray, language: str) -> pa.StringArray:
+    if sum(map(len, list(_known_terms.values()))) > _MOST_CACHED_TERMS:
+        _known_terms.clear()
+    known = _known_terms.setdefault((find_terms, language), {})
+    terms = pa.array(list(map(known.get, lowered.to_pylist())), pa.string())
+    if not terms.null_count:
+        return terms
+    is_new = terms.is_null()
+    words = lowered.filter(is_new).to_pylist()
+    # An unchanged word serves as its own term, so that the cache holds one string and not two.
+    found = [
+        word if term in (word, "") else term
+        for word, term in zip(words, find_terms(words, language), strict=True)
+    ]
+    known.update(zip(words, found, strict=True))
+    return pc.replace_with_mask(terms, is_new, pa.array(found, pa.string()))
 
 
-def _lemmas(lowered: pa.StringArray, language: str) -> pa.StringArray:
-    if sum(map(len, _cached_lemmas.values())) > _MOST_CACHED_LEMMAS:
-        _cached_lemmas.clear()
-    known = _cached_lemmas.setdefault(language, {})
-    words = lowered.to_pylist()
-    if new_words := [word for word in words if word not in known]:
-        lemmas = pa.array([_lemma(word, language) for word in new_words], pa.string())
-        known.update(zip(new_words, spell(lemmas, _LOWER_CASE).to_pylist(), strict=True))
-    return pa.array(list(map(known.__getitem__, words)), pa.string())
+def _stems(words: list[str], language: str) -> list[str]:
+    return list(Stemmer.Stemmer(SNOWBALL_NAMES[language], maxCacheSize=0).stemWords(words))
 
 
-def _lemma(word: str, language: str) -> str:
-    lemma = _lemmatizer(language)(word) if len(word) <= _LONGEST_ANALYSED_WORD else None
-    return lemma if lemma and lemma.split() == [lemma] else word
+def _lemmas(words: list[str], language: str) -> list[str]:
+    """The empty string stands for a word without a lemma of one word."""
+    lemmatize = _lemmatizer(language)
+    lemmas = [
+        lemmatize(word) if 0 < len(word) <= _LONGEST_ANALYSED_WORD else None for word in words
+    ]
+    single = [lemma if lemma and lemma.split() == [lemma] else "" for lemma in lemmas]
+    return list(spell(pa.array(single, pa.string()), _LOWER_CASE).to_pylist())
 
 
 @cache

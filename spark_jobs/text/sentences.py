@@ -65,11 +65,12 @@ def _character_tables() -> tuple[Array, Array, Array]:
     kinds[0x10D0:0x1100] = _CASELESS  # Georgian has capitals, but opens no sentence with them
     for kind, characters in _PUNCTUATION.items():
         kinds[[ord(character) for character in characters]] |= kind
-    # The last byte tells characters of one script apart better than the first.
-    may_end = np.zeros(256, np.bool_)
-    ending = np.flatnonzero(kinds & (_TERMINATOR | _LINE_BREAK))
-    may_end[[chr(code).encode()[-1] for code in ending]] = True
-    return kinds, lower_case, may_end
+    # By a character's last two bytes, so that the scan decodes hardly any in vain.
+    may_end = np.zeros((256, 256), np.bool_)
+    for ending in np.flatnonzero(kinds & (_TERMINATOR | _LINE_BREAK)):
+        *earlier, last = chr(ending).encode()
+        may_end[earlier[-1] if earlier else slice(None), last] = True
+    return kinds, lower_case, may_end.ravel()
 
 
 _KINDS, _LOWER_CASE, _MAY_END = _character_tables()
@@ -143,12 +144,12 @@ def _find_lines(content: Array, offsets: Array, starts: Array) -> int:
     found = 0
     for row in range(len(offsets) - 1):
         text = content[offsets[row] : offsets[row + 1]]
-        for last in range(len(text)):
-            if _MAY_END[text[last]] and _ends_with(text, last + 1, _LINE_BREAK):
-                splits_crlf = text[last] == _CR and last + 1 < len(text) and text[last + 1] == _LF
-                if not splits_crlf:
-                    starts[found] = offsets[row] + last + 1
-                    found += 1
+        end = _after_next(text, 0, _LINE_BREAK)
+        while end <= len(text):
+            if not (end < len(text) and text[end - 1] == _CR and text[end] == _LF):
+                starts[found] = offsets[row] + end
+                found += 1
+            end = _after_next(text, end, _LINE_BREAK)
     return found
 
 
@@ -166,7 +167,7 @@ def _find_sentences(
     for row in range(len(offsets) - 1):
         text = content[offsets[row] : offsets[row + 1]]
         all_context += context_sizes[row]
-        position = _after_next_ending(text, 0)
+        position = _after_next(text, 0, _TERMINATOR | _LINE_BREAK)
         while position < len(text):
             kind = _kind_at(text, position)
             if not kind & _SPACE and position >= context_sizes[row]:
@@ -181,17 +182,22 @@ def _find_sentences(
             if kind & (_SPACE | _TERMINATOR | _CLOSER):
                 position = _next(text, position)
             else:
-                position = _after_next_ending(text, position)
+                position = _after_next(text, position, _TERMINATOR | _LINE_BREAK)
     return found
 
 
 @kernel
-def _after_next_ending(text: Array, position: int) -> int:
-    """The position after the next terminator or line break."""
+def _after_next(text: Array, position: int, kinds: int) -> int:
+    """The position after the next terminator or line break of these kinds; else past the end."""
+    last_two = np.uint16(0)
     for last in range(np.uint64(position), np.uint64(len(text))):
-        if _MAY_END[text[last]] and _ends_with(text, int(last) + 1, _TERMINATOR | _LINE_BREAK):
-            return int(last) + 1
-    return len(text)
+        last_two = np.uint16(last_two << 8 | text[last])
+        if _MAY_END[last_two]:
+            end = np.int64(last) + 1
+            is_whole = end == len(text) or text[end] & 0xC0 != 0x80
+            if is_whole and _kind_before(text, end) & kinds:
+                return end
+    return len(text) + 1
 
 
 @kernel
@@ -229,8 +235,12 @@ def _begins(
         return bool(following & (_UPPER | _CASELESS))
     if following & _DASH and not line_breaks and (is_enclosed or terminator & _EXCLAMATION):
         return False  # "Стой! — сказал он."
-    if following & _LOWER and (is_enclosed or terminator & _EXCLAMATION):
-        return not _has_capital(text, here)  # '"Stop!" he said.'
+    if (
+        following & _LOWER
+        and (is_enclosed or terminator & _EXCLAMATION)
+        and _has_capital(text, here)
+    ):
+        return False  # '"Stop!" he said.'
     if terminator & _EXCLAMATION or (is_enclosed and following & _UPPER):
         return True
     return _dot_ends(text, stop, word, language, has_ordinals, lexicon)
@@ -277,13 +287,13 @@ def _dot_ends(
     if not kinds & _LETTER:
         if longest_part <= _LONGEST_ORDINAL and _opens_item(text, start):
             return False  # "2. Install"
-        if longest_part <= _LONGEST_ORDINAL and has_ordinals:
+        if longest_part <= _LONGEST_ORDINAL and has_ordinals and not kinds & _DOT:
             role = _EITHER
     elif not _is_suffix(text, start):
         role = _look_up(lexicon, _key(text, start, dot, language)) & ~_FUNCTION_WORD
         is_initials = longest_part <= (2 if kinds & _DOT else 1)
-        if not role and is_initials and not kinds & (_CASELESS | _DIGIT):
-            role = _EITHER if kinds & (_UPPER | _DOT) else _TRAILING
+        if not role & ~_NUMBERING and is_initials and not kinds & (_CASELESS | _DIGIT):
+            role |= _EITHER if kinds & (_UPPER | _DOT) else _TRAILING
 
     if role & _LEADING or (role & _NUMBERING and following & _DIGIT):
         return False
@@ -363,12 +373,6 @@ def _skip_back(text: Array, position: int, kinds: int) -> int:
     while _kind_before(text, position) & kinds:
         position = _previous(text, position)
     return position
-
-
-@kernel
-def _ends_with(text: Array, end: int, kinds: int) -> bool:
-    is_whole = end == len(text) or text[end] & 0xC0 != 0x80
-    return is_whole and _kind_before(text, end) & kinds != 0
 
 
 @kernel

@@ -76,8 +76,8 @@ def test_built_in_stop_words_leave_content_words():
         builtin_stop_words("th")
 
 
-def test_the_cache_of_lemmas_is_bounded(monkeypatch):
-    monkeypatch.setattr(analysis, "_MOST_CACHED_LEMMAS", 10)
+def test_the_cache_of_terms_is_bounded(monkeypatch):
+    monkeypatch.setattr(analysis, "_MOST_CACHED_TERMS", 10)
     for number in range(30):
         assert terms(f"mice {number}", "en", normalize="lemma") == f"mouse {number}"
-    assert sum(map(len, analysis._cached_lemmas.values())) <= 12
+    assert sum(map(len, analysis._known_terms.values())) <= 12

@@ -25,6 +25,8 @@ MARKED = [
     ("en", "Take vitamin C. |It helps J. A. Smith at 5 p.m. today."),
     ("ru", "В 2010 г. |В тексте (см. рис. 2) и т.д. |Да. |— Стой! — сказал он. |«Да». |Всё."),
     ("sk", "Dňa 5. Mája prišiel napr. Ján atď. |Bolo ich 12. |To stačí."),
+    ("sk", "V kapitole 4.1. |Algoritmus P. Nanda, p. 5."),
+    ("ru", "серверы (и т.п.) растут"),
     ("cs", "Viz obr. 3, tzv. Teraman. |Přišel 1. ledna."),
     ("de", "Am 3. Oktober kam z. B. Herr Kohl bzw. Frau Ott. |„Gut.“ |Er ging."),
     ("fr", "« Bonjour. » |Quoi ? |M. Dupont part."),
