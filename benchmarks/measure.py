@@ -1,0 +1,71 @@
+"""Running one whole process, and watching its time, memory and shuffle files."""
+
+import os
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+SAMPLE_SECONDS = 0.25
+
+
+@dataclass
+class Run:
+    """One finished process. Memory is peak resident bytes; `failure` is the end of its log."""
+
+    name: str
+    output: Path
+    seconds: float = 0
+    jvm_bytes: int = 0
+    python_bytes: int = 0
+    shuffle_bytes: int = 0
+    failure: str | None = None
+    command: list[str] = field(default_factory=list)
+
+
+def measure(name: str, command: list[str], output: Path) -> Run:
+    run = Run(name, output, command=command)
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        environment = os.environ | {"SPARK_LOCAL_DIRS": scratch}
+        process = psutil.Popen(command, stdout=log, stderr=log, env=environment)
+        finished = threading.Event()
+        watcher = threading.Thread(target=_watch, args=(run, process, Path(scratch), finished))
+        watcher.start()
+        try:
+            status = process.wait()
+            run.seconds = time.perf_counter() - started
+        finally:
+            finished.set()
+            watcher.join()
+        if status:
+            log.seek(0)
+            run.failure = f"exit {status}: {log.read()[-1500:].strip()}"
+    return run
+
+
+def _watch(run: Run, root: psutil.Process, scratch: Path, finished: threading.Event) -> None:
+    shuffle_files: dict[str, int] = {}
+    while not finished.wait(SAMPLE_SECONDS):
+        # Processes and files vanish while they are being looked at.
+        with suppress(psutil.Error, OSError):
+            for process in (root, *root.children(recursive=True)):
+                if process.name() == "java":
+                    run.jvm_bytes = max(run.jvm_bytes, _peak_bytes(process))
+                else:
+                    run.python_bytes = max(run.python_bytes, _peak_bytes(process))
+        with suppress(OSError):
+            for file in scratch.glob("blockmgr-*/*/shuffle_*.data"):
+                shuffle_files[file.name] = file.stat().st_size
+    run.shuffle_bytes = sum(shuffle_files.values())
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    """Linux keeps the high-water mark, so a peak between two samples is not missed."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    kibibytes = status.partition("VmHWM:")[2].split()[:1]
+    return int(kibibytes[0]) * 1024 if kibibytes else 0

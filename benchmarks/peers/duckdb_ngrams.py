@@ -1,0 +1,81 @@
+"""1- to 5-gram counts in DuckDB, to Parquet."""
+
+import argparse
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.word_pattern import FOLD_FROM, FOLD_TO, FULL_WIDTH, IGNORED, word_pattern
+
+LENGTHS = range(1, 6)
+
+# Each costly step runs only on the texts that need it.
+TOKENIZE = """
+CREATE TABLE documents AS
+WITH composed AS (
+    SELECT CASE WHEN strlen(text) = length(text) THEN text
+        ELSE replace(replace(nfc_normalize(regexp_replace(text, $ignored, '', 'g')), '’', ''''),
+                     'İ', 'i̇') END AS text
+    FROM read_parquet($files)
+), folded AS (
+    SELECT CASE WHEN regexp_matches(text, $full_width) THEN translate(text, $fold_from, $fold_to)
+        ELSE text END AS text
+    FROM composed
+)
+SELECT regexp_extract_all(lower(text), $word) AS words FROM folded
+"""
+
+
+def windows(length: int) -> str:
+    """Shifted slices, unnested side by side, are faster than a list lambda or a window."""
+    columns = (f"unnest(words[{start + 1}:{start - length}])" for start in range(length))
+    return (
+        f"SELECT rowid::INTEGER AS document, concat_ws(' ', {', '.join(columns)}) AS ngram "
+        f"FROM documents WHERE len(words) >= {length}"
+    )
+
+
+def counts(length: int, min_count: int, counts_only: bool) -> str:
+    source = f"({windows(length)})"
+    if min_count > 1 and length > 2:
+        # Most long n-grams are rare. Finding the others first spares the distinct count.
+        frequent = f"SELECT ngram FROM {source} GROUP BY ngram HAVING count(*) >= {min_count}"
+        source = f"{source} SEMI JOIN ({frequent}) USING (ngram)"
+    doc_count = "" if counts_only else ", count(DISTINCT document) AS doc_count"
+    return (
+        f"SELECT {length} AS n, ngram, count(*) AS count{doc_count} FROM {source} "
+        f"GROUP BY ngram HAVING count(*) >= {min_count}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--min-count", type=int, default=1)
+    parser.add_argument("--counts-only", action="store_true")
+    arguments = parser.parse_args()
+    arguments.output.mkdir(parents=True)
+
+    settings = {"preserve_insertion_order": False, "temp_directory": f"{arguments.output}/spill"}
+    database = duckdb.connect(config=settings)
+    # A scan has a task for each row group, and a corpus of long documents has few rows.
+    database.execute("ATTACH ':memory:' AS work (ROW_GROUP_SIZE 2048); USE work")
+    database.execute(
+        TOKENIZE,
+        {
+            "files": f"{arguments.source}/*.parquet",
+            "ignored": IGNORED,
+            "full_width": f"[{FULL_WIDTH}]",
+            "fold_from": FOLD_FROM,
+            "fold_to": FOLD_TO,
+            "word": word_pattern(),
+        },
+    )
+    for length in LENGTHS:
+        query = counts(length, arguments.min_count, arguments.counts_only)
+        database.sql(query).write_parquet(f"{arguments.output}/{length}.parquet")
+
+
+if __name__ == "__main__":
+    main()

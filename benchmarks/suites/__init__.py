@@ -1,0 +1,1 @@
+"""One module for each suite, found by its name. See `benchmarks.harness`."""

@@ -1,0 +1,50 @@
+"""All 1- to 5-grams, against Spark ML and DuckDB."""
+
+from collections.abc import Iterator
+
+import duckdb
+from deltalake import DeltaTable
+
+from benchmarks.harness import COUNTING, Bench, Check, Row, Speedup
+from benchmarks.measure import Run
+
+WORKER_LIMIT_BYTES = 10**9
+
+
+def suite(bench: Bench) -> Iterator[Row]:
+    ours, pruned = bench.counting(), bench.counting("--min-count", "5")
+    spark_ml = bench.peer("spark_ml_ngrams", spark=True)
+    duck = bench.peer("duckdb_ngrams")
+    duck_counts_only = bench.peer("duckdb_ngrams", "--counts-only")
+    duck_pruned = bench.peer("duckdb_ngrams", "--min-count", "5")
+    yield Speedup("1- to 5-grams: Spark ML (no document counts)", ours, spark_ml, 2.5, 4)
+    yield Speedup("1- to 5-grams: DuckDB, the same columns", ours, duck, 1.6, 2.5)
+    yield Speedup("1- to 5-grams: DuckDB without document counts", ours, duck_counts_only, aim=1)
+    yield Speedup("--min-count 5: DuckDB", pruned, duck_pruned, 2.5, 4)
+
+    yield _same_rows("Rows of each length equal DuckDB's", ours, duck)
+    yield _same_rows("The same with --min-count 5", pruned, duck_pruned)
+    # Spark SQL cannot normalise Unicode, so a few words are spelt differently there.
+    yield _same_rows("Rows of each length are within 0.1% of Spark ML's", ours, spark_ml, 0.001)
+
+    tight = bench.job(*COUNTING, submit=("--driver-memory", "2g"))
+    yield Check(
+        "Completes with a 2 GB heap and 1 GB for each Python worker",
+        not tight.failure and tight.python_bytes <= WORKER_LIMIT_BYTES,
+        f"largest Python process {tight.python_bytes / 1e6:.0f} MB",
+    )
+
+
+def _same_rows(label: str, ours: Run, peer: Run, tolerance: float = 0) -> Check:
+    if ours.failure or peer.failure:
+        return Check(label, False, "a run failed")
+    our_rows = _rows_by_length(DeltaTable(ours.output / "ngrams").file_uris())
+    peer_rows = _rows_by_length([f"{peer.output}/*.parquet"])
+    surplus = [mine - theirs for mine, theirs in zip(our_rows, peer_rows, strict=True)]
+    passed = all(abs(gap) <= tolerance * rows for gap, rows in zip(surplus, our_rows, strict=True))
+    return Check(label, passed, f"{sum(our_rows):,} rows; differences {surplus}")
+
+
+def _rows_by_length(files: list[str]) -> list[int]:
+    query = "SELECT count(*) FROM read_parquet(?) GROUP BY n ORDER BY n"
+    return [rows for (rows,) in duckdb.execute(query, [files]).fetchall()]
