@@ -20,15 +20,16 @@ class Extracted(NamedTuple):
 class TextBuilder:
     """Collapses white space as a browser does, except that a line break stays one.
 
-    White space waits in `gap` until more text follows, so the text neither starts nor ends with
+    White space waits in a gap until more text follows, so the text neither starts nor ends with
     any, and outside code a blank line always means the end of a block.
     """
 
     def __init__(self) -> None:
-        self.gap = ""
+        self._gap = ""
         self.page: int | None = None
         self._pieces: list[str] = []
         self._length = 0
+        self._last_break = -1
         self._marks: list[Mark] = []
         self._expected: tuple[int | None, int | None, Kind] = (1, None, "prose")
 
@@ -37,45 +38,47 @@ class TextBuilder:
         if "://" in text and kind != "code":
             text = _ADDRESS.sub(" ", text)
         for offset, row in enumerate(text.split("\n")):
-            if offset and self.gap != BLOCK_GAP:
-                self.gap = "\n"
-            if not self.gap and row[:1].isspace():
-                self.gap = " "
+            if offset and self._gap != BLOCK_GAP:
+                self._gap = "\n"
+            if not self._gap and row[:1].isspace():
+                self._gap = " "
             if words := row.split():
                 self._append(" ".join(words), line and line + offset, kind)
                 if row[-1].isspace():
-                    self.gap = " "
+                    self._gap = " "
 
     def add_verbatim(self, text: str, line: int | None, kind: Kind) -> None:
         """Add preformatted text, whose white space is kept."""
-        if self.gap == BLOCK_GAP or not self._pieces:
+        if self._gap == BLOCK_GAP or not self._pieces:
             trimmed = text.lstrip("\n")
             line = line and line + len(text) - len(trimmed)
             text = trimmed
         if visible := text.rstrip():
             self._append(visible, line, kind)
-        if self.gap != BLOCK_GAP:
-            self.gap += text[len(visible) :]
+        if self._gap != BLOCK_GAP:
+            self._gap += text[len(visible) :]
 
     def break_line(self) -> None:
         """Force a line break; two in a row end the block."""
-        self.gap = BLOCK_GAP if "\n" in self.gap else "\n"
+        follows_break = self._last_break == self._length
+        self._gap = BLOCK_GAP if follows_break or self._gap == BLOCK_GAP else "\n"
+        self._last_break = self._length
 
     def end_block(self) -> None:
-        self.gap = BLOCK_GAP
+        self._gap = BLOCK_GAP
 
     def finish(self) -> Extracted:
         return Extracted("".join(self._pieces), self._marks)
 
     def _append(self, text: str, line: int | None, kind: Kind) -> None:
         expected_line, expected_page, expected_kind = self._expected
-        if self.gap and self._pieces:
-            self._pieces.append(self.gap)
-            self._length += len(self.gap)
-            expected_line = expected_line and expected_line + self.gap.count("\n")
+        if self._gap and self._pieces:
+            self._pieces.append(self._gap)
+            self._length += len(self._gap)
+            expected_line = expected_line and expected_line + self._gap.count("\n")
         if line != expected_line or kind != expected_kind or self.page != expected_page:
             self._marks.append(Mark(self._length, line, self.page, kind))
         self._pieces.append(text)
         self._length += len(text)
         self._expected = (line and line + text.count("\n"), self.page, kind)
-        self.gap = ""
+        self._gap = ""

@@ -45,7 +45,14 @@ _NAVIGATION_NAMES = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE_CLASSES = {"programlisting", "cmdsynopsis", "sig", "member-signature", "type-signature"}
-_HIDDEN_CLASSES = {"headerlink", "linenos", "lineno", "viewcode-link", "footnote-reference"}
+_HIDDEN_CLASSES = {
+    "headerlink",
+    "linenos",
+    "lineno",
+    "viewcode-link",
+    "footnote-reference",
+    "backrefs",
+}
 _CONTENT = {"main", "article", "section"}
 
 

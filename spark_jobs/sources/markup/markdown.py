@@ -34,9 +34,11 @@ _CONTENTS_ENTRY = re.compile(
     rb"[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[^\n\]]*\]\(#[^\n)]*\)[ \t]*(?:\n|$)"
 )
 _HEADING_ANCHOR = re.compile(r"\{ ?#[\w:.-]+ ?\}\s*$")
-# An unclosed one of these, as in "set the <title> tag", would hide the rest of the file.
-_RAW_TEXT_TAG = re.compile(
-    r"<(title|textarea|style|xmp|iframe|noembed|noframes|script|plaintext)(?=[\s>])", re.IGNORECASE
+# An unclosed one of these, as in "set the <title> tag", would take in the rest of the file.
+_SWALLOWING_TAG = re.compile(
+    r"""<(title|textarea|style|xmp|iframe|noembed|noframes|script|plaintext|noscript|pre|nav|header
+    |footer|select|button|template|svg|video|audio|canvas)(?=[\s>])""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -77,9 +79,7 @@ def _piece(event: dict[str, Any], encoded: bytes, span: dict[str, int]) -> str:
     if name == "Html":
         return str(value)
     if name == "InlineHtml":
-        opening = _RAW_TEXT_TAG.match(value)
-        is_unclosed = opening and encoded.find(f"</{opening[1]}".encode(), span["end"]) < 0
-        return escape(value) if is_unclosed else str(value)
+        return escape(value) if _is_only_mentioned(value, encoded, span["end"]) else str(value)
     if name not in ("Start", "End"):
         return ""
     element = value if isinstance(value, str) else next(iter(value))
@@ -92,3 +92,13 @@ def _piece(event: dict[str, Any], encoded: bytes, span: dict[str, int]) -> str:
     if element == "Item" and _CONTENTS_ENTRY.match(encoded, span["start"]):
         return '<div class="toc">'
     return f"<{_TAGS[element]}>"
+
+
+def _is_only_mentioned(tag: str, encoded: bytes, end: int) -> bool:
+    """Whether the tag would swallow text, and its paragraph does not close it."""
+    opening = _SWALLOWING_TAG.match(tag)
+    if not opening or tag.endswith("/>"):
+        return False
+    closing = re.compile(rb"(</%s)|\n\s*\n" % opening[1].encode(), re.IGNORECASE)
+    found = closing.search(encoded, end)
+    return not (found and found[1])

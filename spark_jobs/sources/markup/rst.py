@@ -26,8 +26,7 @@ def extract(source: str) -> Extracted:
     """The text of one file. Nothing that it includes or refers to is read."""
     source = source.translate(_FALSE_BREAKS)
     try:
-        reader = _Reader(parse(source), source)
-        return reader.read()
+        return _Reader(parse(source), source).read()
     except RecursionError:
         raise UserError(
             "Blocks are nested too deep for docutils (about 100 levels). "
@@ -52,8 +51,7 @@ class _Reader:
 
     def _visit(self, node: nodes.Node) -> None:
         if isinstance(node, nodes.Text):
-            text = node.astext()
-            self._walk.text(text, self._line)
+            self._walk.text(node.astext(), self._line)
             self._line += node.count("\n")
         elif isinstance(node, nodes.system_message):
             # After an error, the quoted source is the only copy of the text.
@@ -66,9 +64,7 @@ class _Reader:
 
     def _visit_element(self, node: nodes.Element) -> None:
         role = _ROLES.get(node.tagname, INLINE if isinstance(node, nodes.Inline) else BLOCK)
-        if isinstance(node, nodes.target) and not node.children:
-            return
-        if role is HIDDEN:
+        if role is HIDDEN or (isinstance(node, nodes.target) and not node.children):
             return
         if role.block and isinstance(node, nodes.TextElement):
             self._line = self._first_line(node)

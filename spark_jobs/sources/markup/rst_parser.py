@@ -14,33 +14,31 @@ from typing import Any
 from docutils import frontend, nodes, utils
 from docutils.parsers import rst
 from docutils.parsers.rst import directives, roles
+from docutils.parsers.rst.states import SubstitutionDef
 
-_WITHOUT_TEXT = frozenset(
-    """include literalinclude raw image index meta highlight role default-role default-domain
+
+def _names(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+_WITHOUT_TEXT = _names("""include literalinclude raw image index meta highlight role default-role default-domain
     module currentmodule moduleauthor sectionauthor codeauthor program tabularcolumns sectnum title
-    target-notes date unicode kernel-doc kernel-include testsetup testcleanup namespace""".split()
-)
-_CODE = frozenset(
-    """code code-block sourcecode parsed-literal doctest testcode testoutput math productionlist
-    graphviz digraph graph uml mermaid ipython kernel-render""".split()
-)
-_NAVIGATION = frozenset("toctree contents autosummary header footer".split())
+    target-notes date unicode kernel-doc kernel-include testsetup testcleanup namespace""")
+_CODE = _names("""code code-block sourcecode parsed-literal doctest testcode testoutput math productionlist
+    graphviz digraph graph uml mermaid ipython kernel-render""")
+_NAVIGATION = _names("toctree contents autosummary header footer")
 # These have text after the two colons. Elsewhere a signature, path or condition stands there.
-_OPENS_WITH_TEXT = frozenset(
-    """note warning tip hint important caution attention danger error seealso todo epigraph
-    highlights pull-quote replace impl-detail""".split()
-)
-_OPENS_WITH_TITLE = frozenset(
-    """admonition topic sidebar rubric centered table list-table flat-table csv-table dropdown tab
-    tab-item card""".split()
-)
-_OPENS_WITH_VERSION = frozenset("versionadded versionchanged versionremoved deprecated".split())
-_OPENS_WITH_SETTING = frozenset(
-    "figure kernel-figure only ifconfig container rst-class cssclass automodule".split()
+_OPENS_WITH_TEXT = _names("""note warning tip hint important caution attention danger error seealso todo epigraph
+    highlights pull-quote replace impl-detail""")
+_OPENS_WITH_TITLE = _names("""admonition topic sidebar rubric centered table list-table flat-table csv-table dropdown tab
+    tab-item card""")
+_OPENS_WITH_VERSION = _names("versionadded versionchanged versionremoved deprecated")
+_OPENS_WITH_SETTING = _names(
+    "figure kernel-figure only ifconfig container rst-class cssclass automodule"
 )
 _OPTION = re.compile(r":[\w-]+:(\s|$)")
 _TITLE_AND_TARGET = re.compile(r"(.+?)\s*(?<!\x00)<[^<>]*>", re.DOTALL)
-_LITERAL_ROLES = frozenset("code literal math samp file kbd command regexp".split())
+_LITERAL_ROLES = _names("code literal math samp file kbd command regexp")
 _LOOKUP_LOCK = threading.Lock()
 
 
@@ -100,7 +98,8 @@ class _AnyDirective(rst.Directive):
     def run(self) -> list[nodes.Node]:
         name = self.name.rpartition(":")[2].lower()
         if name in _WITHOUT_TEXT:
-            return []
+            # An empty substitution would be dropped, and its name then read as a word.
+            return [nodes.inline("", " ")] if isinstance(self.state, SubstitutionDef) else []
         if name in _OPENS_WITH_TEXT:
             has_options = self.content and _OPTION.match(self.content[0]) and self._on_next_line()
             body = self._parsed(self._head_length() if has_options else 0)
@@ -111,10 +110,18 @@ class _AnyDirective(rst.Directive):
             return self._parsed(0)
 
         head_length = self._head_length()
-        if name in _CODE or name in _NAVIGATION:
+        if name in _CODE:
+            # The code follows its language and options, even where the blank line was forgotten.
+            has_language = name not in ("math", "parsed-literal") and not self._on_next_line()
+            rows = [
+                ""
+                if at < head_length and (_OPTION.match(row) or (has_language and not at))
+                else row
+                for at, row in enumerate(self.content.data)
+            ]
+            return [self._block(nodes.literal_block, rows, 0)]
+        if name in _NAVIGATION:
             rows = self.content.data[head_length:]
-            if name in _CODE:
-                return [self._block(nodes.literal_block, rows, head_length)]
             titles = [_TITLE_AND_TARGET.sub(r"\1", row) if "<" in row else "" for row in rows]
             return [self._block(TableOfContents, titles, head_length)]
 

@@ -51,6 +51,8 @@ def extract(source: str) -> Extracted:
             role = HIDDEN
         if name in _LINE_BREAKS:
             walk.break_line()
+        elif name == "email":  # Stylesheets set it apart from the name that it follows.
+            walk.text(" ", parser.line)
         walk.enter(role)
         in_running_text.append(
             bool(next(has_own_text)) or role is INLINE or name in _HOLDS_RUNNING_TEXT
