@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import NamedTuple
 
 from spark_jobs.errors import UserError
 from spark_jobs.sources.markup.builder import Extracted
@@ -12,7 +12,8 @@ from spark_jobs.sources.markup.builder import Extracted
 __all__ = ["BINARY_EXTRACTORS", "TEXT_EXTRACTORS", "Extracted", "declared_encoding", "require"]
 
 
-class _Format(NamedTuple):
+@dataclass(frozen=True)
+class _Format:
     """An extractor that imports its module on first use."""
 
     module: str

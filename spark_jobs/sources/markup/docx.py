@@ -137,6 +137,10 @@ def _read_part(source: str, role: Role, styles: dict[str, Role], walk: Walk) -> 
         in_text = False
         walk.leave()
 
+    def text(content: str) -> None:
+        if in_text:
+            walk.text(content, None)
+
     walk.enter(role)
-    XmlParser().parse(source, start, end, lambda text: in_text and walk.text(text, None))
+    XmlParser().parse(source, start, end, text)
     walk.leave()

@@ -35,6 +35,7 @@ _ROLES = {
     ),
 }
 _NAVIGATION_LANDMARKS = {"navigation", "banner", "contentinfo", "search", "doc-toc", "doc-index"}
+_NAVIGATION_IDS = {"toc", "TOC", "nav", "navigation", "banner", "footer"}
 # Common names, then those of Sphinx, Javadoc and DocBook.
 _NAVIGATION_NAMES = re.compile(
     r"""nav|navbar|navigation|breadcrumbs?|toc|table-of-contents|footer|pagination|skip-?link
@@ -91,7 +92,7 @@ def _role(tag: str, attributes: Mapping[str, str]) -> Role:
         role = _role_by_class(role, attributes["class"])
     if role.block and (
         attributes.get("role") in _NAVIGATION_LANDMARKS
-        or (tag != "section" and attributes.get("id") in ("toc", "TOC", "nav", "footer"))
+        or (tag != "section" and attributes.get("id") in _NAVIGATION_IDS)
     ):
         return role._replace(kind="navigation")
     return role

@@ -21,17 +21,25 @@ def _names(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-_WITHOUT_TEXT = _names("""include literalinclude raw image index meta highlight role default-role default-domain
-    module currentmodule moduleauthor sectionauthor codeauthor program tabularcolumns sectnum title
-    target-notes date unicode kernel-doc kernel-include testsetup testcleanup namespace""")
-_CODE = _names("""code code-block sourcecode parsed-literal doctest testcode testoutput math productionlist
-    graphviz digraph graph uml mermaid ipython kernel-render""")
+_WITHOUT_TEXT = _names(
+    """include literalinclude raw image index meta highlight role default-role default-domain module
+    currentmodule moduleauthor sectionauthor codeauthor program tabularcolumns sectnum title
+    target-notes date unicode kernel-doc kernel-include testsetup testcleanup namespace"""
+)
+_CODE = _names(
+    """code code-block sourcecode parsed-literal doctest testcode testoutput math productionlist
+    graphviz digraph graph uml mermaid ipython kernel-render"""
+)
 _NAVIGATION = _names("toctree contents autosummary header footer")
 # These have text after the two colons. Elsewhere a signature, path or condition stands there.
-_OPENS_WITH_TEXT = _names("""note warning tip hint important caution attention danger error seealso todo epigraph
-    highlights pull-quote replace impl-detail""")
-_OPENS_WITH_TITLE = _names("""admonition topic sidebar rubric centered table list-table flat-table csv-table dropdown tab
-    tab-item card""")
+_OPENS_WITH_TEXT = _names(
+    """note warning tip hint important caution attention danger error seealso todo epigraph
+    highlights pull-quote replace impl-detail"""
+)
+_OPENS_WITH_TITLE = _names(
+    """admonition topic sidebar rubric centered table list-table flat-table csv-table dropdown tab
+    tab-item card"""
+)
 _OPENS_WITH_VERSION = _names("versionadded versionchanged versionremoved deprecated")
 _OPENS_WITH_SETTING = _names(
     "figure kernel-figure only ifconfig container rst-class cssclass automodule"
