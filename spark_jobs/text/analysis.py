@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
-from os.path import commonprefix
+from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +19,31 @@ _LOWER_CASE = WordOptions()
 _MOST_CACHED_TERMS = 700_000  # of all languages together; about 100 MB
 _LONGEST_ANALYSED_WORD = 100  # longer ones are hashes and the like, and slow to analyse
 _CYRILLIC = re.compile("[а-яё]")
+_DIGIT = re.compile(r"\d")
+
+# simplemma unpacks a dictionary into about 100 MB, and these into as much as 600 MB. A packed one
+# is a tenth of the size and an eighth of the speed.
+_HUGE_DICTIONARIES = {"et", "fi", "hu", "ml", "pl", "sw"}
+_MOST_UNPACKED_DICTIONARIES = 2
+
+# Frequent forms that MeCab misreads when it sees them alone.
+_JAPANESE_FORMS = {
+    "する": "し さ しよう",
+    "いる": "い",
+    "ある": "あり あっ",
+    "なる": "なり なっ",
+    "だ": "な だっ",
+    "です": "でし",
+    "ます": "まし",
+    "た": "たら",
+    "れる": "れ",
+    "せる": "せ",
+    "見る": "見",
+    "来る": "来",
+}
+_JAPANESE_LEMMAS = {
+    form: lemma for lemma, forms in _JAPANESE_FORMS.items() for form in forms.split()
+}
 
 _FindTerms = Callable[[list[str], str], list[str]]
 _known_terms: dict[tuple[_FindTerms, str], dict[str, str]] = {}
@@ -84,12 +109,21 @@ def _stems(words: list[str], language: str) -> list[str]:
 
 def _lemmas(words: list[str], language: str) -> list[str]:
     """The empty string stands for a word without a lemma of one word."""
-    lemmatize = _lemmatizer(language)
-    lemmas = [
-        lemmatize(word) if 0 < len(word) <= _LONGEST_ANALYSED_WORD else None for word in words
-    ]
+    lemmatize, exceptions = _lemmatizer(language), _lemma_exceptions(language)
+    lemmas = [exceptions.get(word) or (_may_inflect(word) and lemmatize(word)) for word in words]
     single = [lemma if lemma and lemma.split() == [lemma] else "" for lemma in lemmas]
     return list(spell(pa.array(single, pa.string()), _LOWER_CASE).to_pylist())
+
+
+def _may_inflect(word: str) -> bool:
+    # The libraries would take the initial "е" for "быть", and spell "1990s" out.
+    return 1 < len(word) <= _LONGEST_ANALYSED_WORD and not _DIGIT.search(word)
+
+
+def _lemma_exceptions(language: str) -> dict[str, str]:
+    if language == "en":  # or "don't" would be counted as "do", and "it's" as "its"
+        return {word: word for word in builtin_stop_words("en") if "'" in word}
+    return _JAPANESE_LEMMAS if language == "ja" else {}
 
 
 @cache
@@ -104,7 +138,9 @@ def _lemmatizer(language: str) -> Callable[[str], str | None]:
         return lambda word: parse(word)[0].normal_form if _CYRILLIC.search(word) else None
     from simplemma.strategies import DefaultStrategy
 
-    strategy, code = DefaultStrategy(), simplemma_code(language)
+    is_one_of_many = _lemmatizer.cache_info().currsize >= _MOST_UNPACKED_DICTIONARIES
+    strategy = DefaultStrategy(low_memory=is_one_of_many or language in _HUGE_DICTIONARIES)
+    code = simplemma_code(language)
     return lambda word: strategy.get_lemma(word, code)
 
 
@@ -131,5 +167,5 @@ def _copy_case(word: str, term: str) -> str:
         return term.upper()
     if word.istitle():
         return term.capitalize()
-    shared = word[: len(commonprefix([word.lower(), term]))]
-    return shared + term[len(shared) :] if term.startswith(shared.lower()) else term
+    pairs = zip_longest(word[: len(term)], term, fillvalue="")
+    return "".join(typed if typed.lower() == letter else letter for typed, letter in pairs)

@@ -193,7 +193,7 @@ def _after_next(text: Array, position: int, kinds: int) -> int:
     for last in range(np.uint64(position), np.uint64(len(text))):
         last_two = np.uint16(last_two << 8 | text[last])
         if _MAY_END[last_two]:
-            end = np.int64(last) + 1
+            end = int(np.int64(last)) + 1
             is_whole = end == len(text) or text[end] & 0xC0 != 0x80
             if is_whole and _kind_before(text, end) & kinds:
                 return end

@@ -3,18 +3,17 @@
 STOP_WORDS = {
     "en": """
         a about above after again against all also although am among an and another any are aren't
-        as at be because been before being below between both but by can can't cannot could
-        couldn't did didn't do does doesn't doing don't down during each either every few for from
-        had hadn't has hasn't have haven't having he he'd he'll he's her here here's hers herself
-        him himself his how however i i'd i'll i'm i've if in into is isn't it it'll it's its itself
-        just let's may me might more most must mustn't my myself neither no nor not of off on once
-        only onto or other our ours ourselves out over shall she she'd she'll she's should
-        shouldn't since so some such than that that's the their theirs them themselves then there
-        there's therefore these they they'd they'll they're they've this those though through thus
-        to too under unless until up upon us very via was wasn't we we'd we'll we're we've were
-        weren't what what's when where whether which while who who's whom whose why will with
-        within without won't would wouldn't yet you you'd you'll you're you've your yours yourself
-        yourselves
+        as at be because been before being below between both but by can can't cannot could couldn't
+        did didn't do does doesn't doing don't down during each either every few for from had hadn't
+        has hasn't have haven't having he he'd he'll he's her here here's hers herself him himself
+        his how however i i'd i'll i'm i've if in into is isn't it it'll it's its itself just let's
+        may me might more most must mustn't my myself neither no nor not of off on once only onto or
+        other our ours ourselves out over shall she she'd she'll she's should shouldn't since so
+        some such than that that's the their theirs them themselves then there there's therefore
+        these they they'd they'll they're they've this those though through thus to too under unless
+        until up upon us very via was wasn't we we'd we'll we're we've were weren't what what's when
+        where whether which while who who's whom whose why will with within without won't would
+        wouldn't yet you you'd you'll you're you've your yours yourself yourselves
     """,
     "ru": """
         а без более будем будет будешь будто буду будут бы был была были было быть в вам вами вас
@@ -26,9 +25,9 @@ STOP_WORDS = {
         наше наши не него нее неё ней нем нём нему нет ни ним ними них но ну о об обо однако около
         он она они оно от перед по под после потом потому почему поэтому при про с сам сама сами
         само свое своё своего своей свои своих свой свою своя себе себя со собой среди та так такая
-        также такие таким таких такого такое такой там те тебе тебя тем теми тех то тобой тогда
-        того тоже той только том тому тот ту тут ты у уж уже хотя чего чем чём чему через что чтобы
-        эта эти этим этими этих это этого этой этом этому этот эту я
+        также такие таким таких такого такое такой там те тебе тебя тем теми тех то тобой тогда того
+        тоже той только том тому тот ту тут ты у уж уже хотя чего чем чём чему через что чтобы эта
+        эти этим этими этих это этого этой этом этому этот эту я
     """,
     "uk": """
         а або аж але б без би бо був буде будуть була були було бути в вам вас ваш вже ви від він
@@ -41,13 +40,13 @@ STOP_WORDS = {
     "sk": """
         a aby aj ak aká aké ako aký ale alebo ani áno avšak až bez bol bola boli bolo bude budem
         budeme budete budú by byť cez či čo do ešte ho i iba ich im ja je jeho jej jemu ju k kam kde
-        keď keďže kedy kto ktorá ktoré ktorého ktorej ktorí ktorom ktorou ktorú ktorý ktorých
-        ktorým ktorými ku kým lebo len ma medzi mi mňa mne mnou môj moja moje mu my na nad nám nami
-        nás náš naša naše neho nej nich nie nim ním nimi no ňom ňou o od okrem on ona oni ono ony po
-        počas pod podľa pre prečo pred preto pretože pri pričom proti s sa seba sebe si sme so som
-        ste sú svoj svoje svojich svoju ta tá ťa tak taká také taký takže tam táto teda tej tejto
-        ten tento ti tí tie tieto tiež to toho tohto tom tomto tomu toto tu tú túto tvoj ty tých
-        týchto tým týmto u už v vám vás váš vaše vo však všetci všetko všetky všetkých vy z za že zo
+        keď keďže kedy kto ktorá ktoré ktorého ktorej ktorí ktorom ktorou ktorú ktorý ktorých ktorým
+        ktorými ku kým lebo len ma medzi mi mňa mne mnou môj moja moje mu my na nad nám nami nás náš
+        naša naše neho nej nich nie nim ním nimi no ňom ňou o od okrem on ona oni ono ony po počas
+        pod podľa pre prečo pred preto pretože pri pričom proti s sa seba sebe si sme so som ste sú
+        svoj svoje svojich svoju ta tá ťa tak taká také taký takže tam táto teda tej tejto ten tento
+        ti tí tie tieto tiež to toho tohto tom tomto tomu toto tu tú túto tvoj ty tých týchto tým
+        týmto u už v vám vás váš vaše vo však všetci všetko všetky všetkých vy z za že zo
     """,
     "cs": """
         a aby ač ačkoli ale anebo ani ano až bez bude budeme budete budou budu by bych bychom byl
@@ -64,10 +63,10 @@ STOP_WORDS = {
     "pl": """
         a aby albo ale ani aż bez będą będzie bo by był była byli było były być ci cię co czy czyli
         dla do gdy gdzie go i ich im ja jak jako je jednak jego jej jest jestem jeszcze jeśli jeżeli
-        już ją kiedy kto która które którego której który których którym którzy ku lecz lub mi między
-        mnie mój mu my na nad nam nas nasz nich nie niego niej nim niż o od on ona one oni ono oraz
-        po pod ponieważ przed przez przy również są się sobie swoje ta tak także tam te tego tej ten
-        też to tu ty tych tylko tym u w wam was we więc wy z za ze że żeby
+        już ją kiedy kto która które którego której który których którym którzy ku lecz lub mi
+        między mnie mój mu my na nad nam nas nasz nich nie niego niej nim niż o od on ona one oni
+        ono oraz po pod ponieważ przed przez przy również są się sobie swoje ta tak także tam te
+        tego tej ten też to tu ty tych tylko tym u w wam was we więc wy z za ze że żeby
     """,
     "de": """
         aber alle allem allen aller alles als also am an auch auf aus bei beim bin bis bist da damit
@@ -104,11 +103,11 @@ STOP_WORDS = {
         toi ton tous tout toute toutes très tu un une vers vos votre vous y
     """,
     "es": """
-        a al algo ante antes aquel aquí así aunque cada como cómo con contra cual cuando de del desde
-        donde durante e el él ella ellas ellos en entre era eran es esa esas ese eso esos esta está
-        están estar estas este esto estos fue fueron ha había han hasta hay he la las le les lo los
-        más me mi mí mis muy ni no nos nosotros nuestra nuestro o os otra otras otro otros para pero
-        por porque pues que qué quien se sea según ser si sí sido sin sino sobre son soy su sus
+        a al algo ante antes aquel aquí así aunque cada como cómo con contra cual cuando de del
+        desde donde durante e el él ella ellas ellos en entre era eran es esa esas ese eso esos esta
+        está están estar estas este esto estos fue fueron ha había han hasta hay he la las le les lo
+        los más me mi mí mis muy ni no nos nosotros nuestra nuestro o os otra otras otro otros para
+        pero por porque pues que qué quien se sea según ser si sí sido sin sino sobre son soy su sus
         también te ti toda todas todo todos tras tu tú tus u un una unas unos usted y ya yo
     """,
     "pt": """
@@ -129,17 +128,19 @@ STOP_WORDS = {
     """,
     # Cut as UniDic cuts them: した is し and た.
     "ja": """
-        あっ あの あり ある あれ い いる および か が から くらい けど けれど ここ こそ この これ
-        さ さえ し しか しかし しよう じゃ ず する すれ せ せる そう そこ そして その それ た だ たい だけ
-        だっ たら たり だろう って て で でし でしょう です と どこ どの どれ な ない なかっ ながら なく
-        なけれ なっ など なら なり なる に ぬ ね の のみ は ば ばかり へ べき ほど まし ます ませ また
-        まで も もの こと や よ よう より ら られ られる れ れる わ を ん 及び 又 私 我々 彼 彼女
+        あっ あの あり ある あれ い いる および か が から くらい けど けれど ここ こそ この
+        これ さ さえ し しか しかし しよう じゃ ず する すれ せ せる そう そこ そして その
+        それ た だ たい だけ だっ たら たり だろう って て で でし でしょう です と どこ
+        どの どれ な ない なかっ ながら なく なけれ なっ など なら なり なる に ぬ ね の
+        のみ は ば ばかり へ べき ほど まし ます ませ また まで も もの こと や よ よう
+        より ら られ られる れ れる わ を ん 及び 又 私 我々 彼 彼女
     """,
     "zh": """
-        的 地 得 之 了 着 著 过 過 吗 嗎 呢 吧 啊 呀 是 在 有 和 与 與 及 以及 或 或者 而 而且 并 並 并且
-        並且 但 但是 可是 然而 因为 因為 所以 因此 如果 虽然 雖然 则 則 就 都 也 还 還 又 才 很 不 没 沒
-        没有 沒有 把 被 给 給 对 對 对于 對於 关于 關於 从 從 向 于 於 以 为 為 为了 為了 由 到 将 將 所
-        等 个 個 一个 一個 这 這 那 这个 這個 那个 那個 这些 這些 那些 这样 這樣 此 其 该 該 每 各 我 你
-        您 他 她 它 我们 我們 你们 你們 他们 他們 她们 她們 它们 它們 自己 什么 什麼 谁 誰 哪
+        的 地 得 之 了 着 著 过 過 吗 嗎 呢 吧 啊 呀 是 在 有 和 与 與 及 以及 或
+        或者 而 而且 并 並 并且 並且 但 但是 可是 然而 因为 因為 所以 因此 如果 虽然 雖然
+        则 則 就 都 也 还 還 又 才 很 不 没 沒 没有 沒有 把 被 给 給 对 對 对于 對於
+        关于 關於 从 從 向 于 於 以 为 為 为了 為了 由 到 将 將 所 等 个 個 一个 一個
+        这 這 那 这个 這個 那个 那個 这些 這些 那些 这样 這樣 此 其 该 該 每 各 我 你 您
+        他 她 它 我们 我們 你们 你們 他们 他們 她们 她們 它们 它們 自己 什么 什麼 谁 誰 哪
     """,
 }
