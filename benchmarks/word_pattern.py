@@ -1,7 +1,7 @@
 """The product's definition of a word, restated as regular expressions for peers and checks."""
 
 UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
-IGNORED = "[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+IGNORED = "[\u00ad\u200c\u200d\u180b-\u180d\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 FULL_WIDTH = "".join(map(chr, range(0xFF01, 0xFF5F)))
 FOLD_FROM = "’" + FULL_WIDTH
 FOLD_TO = "'" + "".join(map(chr, range(0x21, 0x7F)))

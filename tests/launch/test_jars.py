@@ -1,0 +1,55 @@
+import hashlib
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from spark_jobs.errors import UserError
+from spark_jobs.launch import jars
+
+CONTENT = b"the bytes of a JAR"
+JAR = jars.Jar("delta-thing", hashlib.sha256(CONTENT).hexdigest(), version="1.0")
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    file = tmp_path / "mirror/io/delta/delta-thing/1.0/delta-thing-1.0.jar"
+    jars.save(CONTENT, file)
+    monkeypatch.setenv(jars.MIRROR_VARIABLE, (tmp_path / "mirror").as_uri() + "/")
+    return file
+
+
+def test_a_jar_is_fetched_once(published, tmp_path):
+    first = jars.fetch(JAR, tmp_path / "cache")
+    published.unlink()
+    assert jars.fetch(JAR, tmp_path / "cache") == first
+    assert [file.read_bytes() for file in first.parent.iterdir()] == [CONTENT]
+
+
+def test_a_damaged_copy_is_fetched_again(published, tmp_path):
+    jars.fetch(JAR, tmp_path / "cache").write_bytes(CONTENT[:5])
+    assert jars.fetch(JAR, tmp_path / "cache").read_bytes() == CONTENT
+
+
+def test_a_wrong_download_is_never_kept(published, tmp_path):
+    published.write_bytes(b"<html>Please sign in</html>")
+    with pytest.raises(UserError, match="wrong checksum"):
+        jars.fetch(JAR, tmp_path / "cache")
+    assert not (tmp_path / "cache" / JAR.name).exists()
+
+
+def test_a_failed_download_names_both_fixes(published, tmp_path):
+    published.unlink()
+    with pytest.raises(UserError, match=rf"{jars.MIRROR_VARIABLE}.*cache/delta-thing-1\.0\.jar"):
+        jars.fetch(JAR, tmp_path / "cache")
+
+
+def test_the_connector_follows_the_spark_minor():
+    assert jars.connector("4.0.1").coordinate == "io.delta:delta-spark_4.0_2.13:4.4.1"
+    with pytest.raises(UserError, match=r"Spark 3\.5\.1.*pip install"):
+        jars.connector("3.5.1")
+
+
+def test_the_jars_match_the_python_package():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert f"delta-spark=={jars.DELTA_VERSION}" in project["optional-dependencies"]["spark"]

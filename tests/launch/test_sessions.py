@@ -1,0 +1,67 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spark_jobs.launch import files, jars, java, session
+from spark_jobs.launch.machine import this_machine
+
+PROGRAM = """
+import json
+from spark_jobs.launch import session
+
+spark = session()
+spark.range(3).write.format("delta").save(TABLE)
+try:
+    spark.range(1).mapInArrow(lambda batches: 1 / 0, "id long").collect()
+except Exception:
+    print(json.dumps(dict(spark.sparkContext.getConf().getAll())))
+"""
+
+
+def settings_seen_by(command, tmp_path, **variables):
+    """Runs PROGRAM in an empty folder, which it must leave empty, printing nothing else."""
+    script, folder = tmp_path / "program.py", tmp_path / "current"
+    script.write_text(PROGRAM.replace("TABLE", repr(str(tmp_path / "table"))))
+    folder.mkdir()
+    finished = subprocess.run(
+        [*command, script], cwd=folder, env=os.environ | variables, capture_output=True, text=True
+    )
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert list(folder.iterdir()) == []
+    return json.loads(finished.stdout)
+
+
+def test_the_running_session_is_reused(spark):
+    assert session() is spark
+
+
+def test_a_local_session_is_sized_and_silent_even_with_a_stale_archive(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPARK_NGRAMS_CACHE", str(tmp_path / "cache"))
+    jars.save(b"left by another Java", java.class_archive(files.spark_home()))
+    seen = settings_seen_by([sys.executable], tmp_path)
+    assert seen["spark.master"] == f"local[{this_machine().tasks}]"
+    assert seen["spark.driver.memory"] == this_machine().heap
+    shipped = files.settings("spark-defaults.conf") | files.settings("local.conf")
+    assert shipped.items() <= seen.items()
+
+
+@pytest.mark.skipif(
+    not (files.spark_home() / "conf" / "spark-env.sh").exists(), reason="needs `make install`"
+)
+def test_spark_submit_keeps_the_users_master_and_settings(tmp_path):
+    submit = Path(sys.executable).with_name("spark-submit")
+    options = ["--master", "local[3]", "--conf", "spark.shuffle.compress=true"]
+    seen = settings_seen_by([submit, *options], tmp_path)
+    assert seen["spark.master"] == "local[3]"
+    assert seen["spark.shuffle.compress"] == "true"
+    assert seen["spark.sql.shuffle.partitions"] == "3"
+
+
+def test_the_settings_for_every_cluster_hold_none_for_one_machine():
+    everywhere = files.settings("spark-defaults.conf").keys()
+    assert "spark.sql.extensions" in everywhere
+    assert not everywhere & {*files.settings("local.conf"), "spark.master"}
