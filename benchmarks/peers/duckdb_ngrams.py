@@ -27,7 +27,7 @@ SELECT regexp_extract_all(lower(text), $word) AS words FROM folded
 
 
 def windows(length: int) -> str:
-    """Shifted slices, unnested side by side, are faster than a list lambda or a window."""
+    """Shifted slices, unnested side by side, are no slower than a list lambda."""
     columns = (f"unnest(words[{start + 1}:{start - length}])" for start in range(length))
     return (
         f"SELECT rowid::INTEGER AS document, concat_ws(' ', {', '.join(columns)}) AS ngram "
@@ -38,13 +38,17 @@ def windows(length: int) -> str:
 def counts(length: int, min_count: int, counts_only: bool) -> str:
     source = f"({windows(length)})"
     if min_count > 1 and length > 2:
-        # Most long n-grams are rare. Finding the others first spares the distinct count.
+        # Most long n-grams are rare. Finding the others first spares the document count.
         frequent = f"SELECT ngram FROM {source} GROUP BY ngram HAVING count(*) >= {min_count}"
         source = f"{source} SEMI JOIN ({frequent}) USING (ngram)"
-    doc_count = "" if counts_only else ", count(DISTINCT document) AS doc_count"
+    totals = "count(*) AS count"
+    if not counts_only:
+        # Grouping twice is about a quarter faster than count(DISTINCT document).
+        source = f"(SELECT ngram, document, count(*) AS occurrences FROM {source} GROUP BY ALL)"
+        totals = "sum(occurrences)::BIGINT AS count, count(*) AS doc_count"
     return (
-        f"SELECT {length} AS n, ngram, count(*) AS count{doc_count} FROM {source} "
-        f"GROUP BY ngram HAVING count(*) >= {min_count}"
+        f"SELECT {length} AS n, ngram, {totals} FROM {source} "
+        f"GROUP BY ngram HAVING count >= {min_count}"
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from spark_jobs.errors import UserError
 from spark_jobs.launch import files, jars, java
+from spark_jobs.launch.demo import save_python_reference
 from spark_jobs.launch.machine import this_machine
 
 MARK = "# Written by `python -m spark_jobs.launch`."
@@ -64,15 +65,17 @@ def prefer_installed_pyspark(home: Path) -> None:
 
 
 def record_classes(home: Path) -> None:
-    """Archive the classes that a small job loads, so that later JVMs map them ready parsed."""
+    """Run a small job. It compiles the kernels, and later JVMs map its classes ready parsed."""
     archive = java.class_archive(home)
     archive.parent.mkdir(parents=True, exist_ok=True)
-    print("Recording Spark's classes for a faster start (about a minute)", flush=True)
+    print("Running a small job, so that later ones start faster (about a minute)", flush=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         recorded = Path(scratch, archive.name)
+        save_python_reference(Path(scratch, "text"))
+        paths = ["--input", f"{scratch}/text", "--output", f"{scratch}/tables"]
         # The JVM writes the archive as it exits, and holds the pipes until then.
         rehearsal = subprocess.run(
-            [sys.executable, "-m", "spark_jobs.launch.rehearsal", scratch],
+            [sys.executable, "-m", "spark_jobs.ngrams", *paths],
             env=os.environ | {"SPARK_NGRAMS_RECORD_CLASSES": str(recorded)},
             capture_output=True,
             text=True,
