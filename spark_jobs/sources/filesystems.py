@@ -1,0 +1,181 @@
+"""The file system behind an address: Arrow's where it has one, or else Spark's."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import pyarrow as pa
+from pyarrow import fs
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.store import SessionOnDemand
+
+_ORIGIN = re.compile(r"[a-zA-Z][\w+.-]*:(//[^/]*|(?=/))")
+_ARROW_SCHEMES = ("gs", "abfs", "abfss", "hdfs")
+
+
+class Entry(NamedTuple):
+    address: str
+    is_folder: bool
+    size: int = 0
+    modified: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.address.rpartition("/")[2]
+
+
+def origin_of(address: str) -> str:
+    """The scheme and authority; empty for a local path."""
+    origin = _ORIGIN.match(address)
+    return origin[0] if origin else ""
+
+
+def full_address(path: str) -> str:
+    """One spelling for each place."""
+    path = re.sub(r"^file:(//(localhost)?)?(?=/)|^dbfs:(?=/Volumes/)", "", path)
+    return path.rstrip("/") if origin_of(path) else os.path.abspath(os.path.expanduser(path))
+
+
+def spark_address(address: str, *, globbed: bool = False) -> str:
+    """Most of Spark's readers take a path as a glob, so that `[1]` has to be escaped."""
+    address = address if origin_of(address) else f"file:{address}"
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", address) if globbed else address
+
+
+class ArrowFiles:
+    """Lists on the driver, and opens files anywhere."""
+
+    def __init__(self, files: fs.FileSystem, origin: str, bucket: str) -> None:
+        self._files, self._origin, self._bucket = files, origin, bucket
+
+    def open(self, address: str) -> pa.NativeFile:
+        return self._files.open_input_file(self._path(address))
+
+    def entry(self, address: str) -> Entry | None:
+        info = self._files.get_file_info(self._path(address))
+        return None if info.type == fs.FileType.NotFound else self._entry(info)
+
+    def children(self, folder: str) -> list[Entry]:
+        return [*map(self._entry, self._files.get_file_info(fs.FileSelector(self._path(folder))))]
+
+    def _path(self, address: str) -> str:
+        return self._bucket + address.removeprefix(self._origin)
+
+    def _entry(self, info: fs.FileInfo) -> Entry:
+        address = self._origin + info.path.removeprefix(self._bucket)
+        if info.type == fs.FileType.Directory:
+            return Entry(address, is_folder=True)
+        return Entry(address, False, info.size or 0, info.mtime_ns or 0)
+
+
+class SparkFiles:
+    """Lists what only Spark reaches. It hides the names that start with an underscore."""
+
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+        self._files: dict[str, Entry] = {}
+        self._folders: dict[str, dict[str, Entry]] = defaultdict(dict)
+
+    def contents(self, addresses: list[str]) -> DataFrame:
+        reader = self.spark.read.format("binaryFile").option("recursiveFileLookup", True)
+        return reader.load([spark_address(address, globbed=True) for address in addresses])
+
+    def entry(self, address: str) -> Entry | None:
+        if not self._list(address):
+            return None
+        return self._files.get(address) or Entry(address, is_folder=True)
+
+    def children(self, folder: str) -> list[Entry]:
+        return [*self._folders[folder].values()]
+
+    def _list(self, root: str) -> bool:
+        try:
+            found = self.contents([root]).select("path", "length", "modificationTime").collect()
+        except Exception as failure:
+            if "PATH_NOT_FOUND" in str(failure):
+                return False
+            raise UserError(f"Spark cannot list {root}: {spark_reason(failure)}") from None
+        for uri, size, modified in found:
+            address = origin_of(root) + path_in(uri)
+            entry = Entry(address, False, size, int(modified.timestamp() * 1e9))
+            self._files[address] = entry
+            while len(entry.address) > len(root):
+                folder = entry.address.rpartition("/")[0]
+                self._folders[folder][entry.name] = entry
+                entry = Entry(folder, is_folder=True)
+        # The log of a Delta table is among the hidden names, so its commits are asked for.
+        with suppress(PySparkException):
+            log = f"{root}/_delta_log"
+            commits = self.spark.read.format("binaryFile").load(
+                spark_address(log, globbed=True) + "/*.json"
+            )
+            for uri, size, modified in commits["path", "length", "modificationTime"].collect():
+                commit = Entry(origin_of(root) + path_in(uri), False, size, int(modified.timestamp()))
+                self._folders[log][commit.name] = commit
+                self._folders[root]["_delta_log"] = Entry(log, is_folder=True)
+        return True
+
+
+Files = ArrowFiles | SparkFiles
+
+
+def path_in(uri: str) -> str:
+    """The path in a URI that Spark reports."""
+    return unquote(uri.removeprefix(origin_of(uri)))
+
+
+def spark_reason(failure: Exception) -> str:
+    """The sentence of a Spark error that a user can act on, without the plan and the trace."""
+    message = str(getattr(failure, "java_exception", None) or failure).strip()
+    return re.split(r"\s*SQLSTATE|\n", message)[0]
+
+
+def files_at(address: str, session: SessionOnDemand) -> Files:
+    origin = origin_of(address)
+    if not origin:
+        return ArrowFiles(fs.LocalFileSystem(), "", "")
+    scheme, _, authority = origin.partition("://")
+    # Where Arrow lacks the credentials or the library, the cluster may still have them.
+    with suppress(OSError, pa.ArrowException):
+        if scheme in ("s3", "s3a", "s3n"):
+            files = ArrowFiles(_s3(_s3_settings(session(), authority)), origin, authority)
+        elif scheme in _ARROW_SCHEMES:
+            system, bucket = fs.FileSystem.from_uri(f"{scheme}://{quote(authority, '@:')}/")
+            files = ArrowFiles(system, origin, bucket.rstrip("/"))
+        else:
+            return SparkFiles(session())
+        files.entry(address)
+        return files
+    return SparkFiles(session())
+
+
+def _s3_settings(spark: SparkSession, bucket: str) -> Callable[[str], str | None]:
+    def setting(name: str) -> str | None:
+        for key in (f"fs.s3a.bucket.{bucket}.{name}", f"fs.s3a.{name}"):
+            for prefix in ("", "spark.hadoop."):
+                with suppress(PySparkException):
+                    if value := spark.conf.get(prefix + key, None):
+                        return value
+        return None
+
+    return setting
+
+
+def _s3(setting: Callable[[str], str | None]) -> fs.FileSystem:
+    return fs.S3FileSystem(
+        access_key=setting("access.key"),
+        secret_key=setting("secret.key"),
+        session_token=setting("session.token"),
+        anonymous="Anonymous" in (setting("aws.credentials.provider") or ""),
+        role_arn=setting("assumed.role.arn"),
+        region=setting("endpoint.region"),
+        endpoint_override=setting("endpoint"),
+        scheme="http" if setting("connection.ssl.enabled") == "false" else "https",
+    )

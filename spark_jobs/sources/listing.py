@@ -1,0 +1,192 @@
+"""From paths and globs to the files and Delta tables that they hold."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.store import SessionOnDemand
+from spark_jobs.sources.files import InputFile
+from spark_jobs.sources.filesystems import Entry, Files, files_at, full_address, origin_of
+from spark_jobs.sources.formats import Format, format_of, unsupported
+from spark_jobs.sources.globs import Glob, has_wildcard
+from spark_jobs.sources.options import SourceOptions
+
+THREADS = 16
+_OUTPUT_MARKER = "_spark_ngrams.lock"
+_DELTA_LOG = "_delta_log"
+_COMMIT = re.compile(r"\d{20}\.json")
+_HOUSEKEEPING = re.compile(
+    r"\..*|~\$.*|Thumbs\.db|desktop\.ini|__MACOSX|__pycache__|.*_\$folder\$"
+    r"|_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_\w+)",
+    re.DOTALL,
+)
+
+
+@dataclass
+class Listing:
+    files: list[InputFile] = field(default_factory=list)
+    unsupported: list[str] = field(default_factory=list)
+    systems: dict[str, Files] = field(default_factory=dict)
+    """By origin."""
+
+    def system_of(self, file: InputFile) -> Files:
+        return self.systems[origin_of(file.address)]
+
+
+class _Root(NamedTuple):
+    """What the user named, or the folder that a glob starts in."""
+
+    given: str
+    entry: Entry
+    glob: Glob | None
+
+
+class _DeltaTable(NamedTuple):
+    address: str
+    last_commit: Entry
+
+
+def list_input(
+    paths: Sequence[str], options: SourceOptions, output: str | None, session: SessionOnDemand
+) -> Listing:
+    listing = Listing()
+    roots = [_root(path, listing, session) for path in paths]
+    depth = _names_to_tell_apart({root.entry.address for root in roots})
+    excluded = Glob.anywhere(options.exclude)
+    seen: set[str] = set()
+    for root in roots:
+        input_name = "/".join(root.entry.address.split("/")[-depth:])
+        walk = _Walk(root, listing.systems[origin_of(root.entry.address)], excluded, output)
+        for found in sorted(walk.found(), key=lambda each: each.address):
+            if found.address in seen:
+                continue
+            seen.add(found.address)
+            inside = walk.relative(found.address)
+            name = inside if inside and len(roots) == 1 else f"{input_name}/{inside}".rstrip("/")
+            if isinstance(found, _DeltaTable):
+                # The commit's time tells a table from an earlier one at the same place.
+                version, stamp = int(found.last_commit.name[:20]), found.last_commit.modified
+                table = InputFile(found.address, name, input_name, Format("delta"), stamp, version)
+                listing.files.append(table)
+            elif known := format_of(found.name, options.other_files, named=not inside):
+                file = InputFile(found.address, name, input_name, known, found.size, found.modified)
+                listing.files.append(file)
+            elif inside or len(roots) > 1:
+                listing.unsupported.append(found.address)
+            else:
+                raise UserError(unsupported(found.address))
+    return listing
+
+
+def _root(path: str, listing: Listing, session: SessionOnDemand) -> _Root:
+    if not path:
+        raise UserError("The input is an empty string. Give a file, a folder or a glob.")
+    address = folder = full_address(path)
+    origin = origin_of(address)
+    if origin not in listing.systems:
+        listing.systems[origin] = files_at(address, session)
+    try:
+        # A name that exists is never a glob.
+        while not (entry := listing.systems[origin].entry(folder)) and has_wildcard(folder):
+            folder = folder.rpartition("/")[0] or "/"
+    except OSError as error:
+        raise UserError(f"Cannot read the input {path}: {error}") from None
+    if entry is None:
+        raise UserError(f"The input {path} does not exist. Check the path.")
+    pattern = address.removeprefix(folder).lstrip("/")
+    return _Root(path, entry, Glob([pattern]) if pattern else None)
+
+
+def _names_to_tell_apart(addresses: set[str]) -> int:
+    depth = 1
+    while len({tuple(address.split("/")[-depth:]) for address in addresses}) < len(addresses):
+        depth += 1
+    return depth
+
+
+class _Walk:
+    """The folders of one level are listed side by side."""
+
+    def __init__(self, root: _Root, files: Files, excluded: Glob, output: str | None) -> None:
+        self._root, self._files, self._excluded = root, files, excluded
+        self._output = output and _real(full_address(output))
+        self._visited: set[str] = set()
+        self._glob_matched = False
+
+    def relative(self, address: str) -> str:
+        return address.removeprefix(self._root.entry.address).lstrip("/")
+
+    def found(self) -> Iterator[Entry | _DeltaTable]:
+        if not self._root.entry.is_folder:
+            if not self._excluded.matches(self._root.entry.address):
+                yield self._root.entry
+            return
+        level = [self._root.entry.address]
+        with ThreadPoolExecutor(THREADS) as threads:
+            while level:
+                folders, level = [*filter(self._is_first_visit, level)], []
+                for folder, entries in zip(folders, threads.map(self._list, folders), strict=True):
+                    for each in self._inside(folder, entries):
+                        if isinstance(each, Entry) and each.is_folder:
+                            level.append(each.address)
+                        elif self._is_asked_for(each.address):
+                            yield each
+        if self._root.glob and not self._glob_matched:
+            raise UserError(f"The input {self._root.given} matches no file. Check the path.")
+
+    def _is_first_visit(self, folder: str) -> bool:
+        """Links may lead to a folder twice, or in a circle."""
+        is_new = (real := _real(folder)) not in self._visited
+        self._visited.add(real)
+        return is_new
+
+    def _list(self, folder: str) -> list[Entry]:
+        try:
+            return sorted(self._files.children(folder))
+        except (OSError, UnicodeError) as error:
+            raise UserError(f"Cannot list {folder}: {error}. Fix it, or --exclude it.") from None
+
+    def _inside(self, folder: str, entries: list[Entry]) -> Iterator[Entry | _DeltaTable]:
+        names = {entry.name for entry in entries}
+        if _OUTPUT_MARKER in names or _real(folder) == self._output:
+            if folder == self._root.entry.address and not self._root.glob:
+                raise UserError(
+                    f"The input {self._root.given} is an output folder of spark-ngrams. Keep the "
+                    "output in a folder of its own; to read one of its tables, name that table."
+                )
+            if folder != self._root.entry.address:
+                return
+            # A glob in the output folder picks files that lie beside the tables.
+            entries = [entry for entry in entries if not entry.is_folder]
+        if _DELTA_LOG in names:
+            log = self._list(f"{folder}/{_DELTA_LOG}")
+            if not (commits := [entry for entry in log if _COMMIT.fullmatch(entry.name)]):
+                raise UserError(f"The Delta table {folder} has no commit. Fix it, or --exclude it.")
+            if self._root.glob and folder == self._root.entry.address:
+                raise UserError(
+                    f"{folder} is a Delta table, whose files may hold deleted rows. "
+                    "Name the folder without a glob, and pick rows with --where."
+                )
+            yield _DeltaTable(folder, commits[-1])
+            return
+        glob = self._root.glob
+        for entry in entries:
+            if _HOUSEKEEPING.fullmatch(entry.name):
+                continue
+            if self._excluded.matches(self.relative(entry.address)):
+                self._is_asked_for(entry.address)
+            elif not (glob and entry.is_folder) or glob.may_match_inside(self.relative(entry.address)):
+                yield entry
+
+    def _is_asked_for(self, address: str) -> bool:
+        is_match = not self._root.glob or self._root.glob.matches(self.relative(address))
+        self._glob_matched |= is_match
+        return is_match
+
+
+def _real(address: str) -> str:
+    return address if origin_of(address) else os.path.realpath(address)

@@ -1,0 +1,131 @@
+"""The first stage: from the input to `documents`, `segments` and `rejected`."""
+
+from functools import partial
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.arrow import map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.sources.columns import language_column
+from spark_jobs.sources.filesystems import SparkFiles
+from spark_jobs.sources.listing import Listing
+from spark_jobs.sources.options import SourceOptions
+from spark_jobs.sources.parsed import PARSED
+from spark_jobs.sources.parts import read_parts, union
+from spark_jobs.sources.segments import split_documents
+from spark_jobs.sources.source import Source
+from spark_jobs.sources.survey import Survey, is_too_large, survey
+from spark_jobs.sources.tabular import DOCUMENT, DOCUMENT_FIELDS
+from spark_jobs.text.documents import DOCUMENTS, SEGMENTS, largest_whole_document, segment_bytes
+from spark_jobs.text.languages import language_code
+
+REJECTED = Table(
+    "rejected",
+    columns(batch="string", source="string", row="int64", reason="string", record="string"),
+)
+"""What `--bad-records quarantine` set aside. `row` is null where it is a file, or its rest."""
+
+_MOST_FILES_NAMED = 20
+
+
+@stage(writes=[DOCUMENTS, SEGMENTS, REJECTED])
+def read_documents(
+    source: Source, options: SourceOptions, work: Workspace
+) -> tuple[DataFrame, DataFrame | None, DataFrame | None]:
+    parts = read_parts(source.listing, source.table, options, work, own_columns=False)
+    documents = union([frame.select(f"{DOCUMENT}.*") for frame in parts.frames])
+    largest = largest_whole_document(work.task_memory)
+    found = survey(documents, largest, options)
+    shared = {"batch": F.lit(work.batch), "language": _language(options, found)}
+
+    notes = _notes_on(source.listing)
+    rejected, segments = None, []
+    if parts.parsed is not None:
+        roles = dict(parts.parsed.groupBy("role").count().collect())
+        notes += _notes_from(parts.parsed, roles)
+        if "rejected" in roles:
+            rejected = _with_role(parts.parsed, "rejected").withColumns(
+                {"batch": shared["batch"], "reason": F.col("message")}
+            )
+        if found.already_split:
+            segments.append(_segments_in(parts.parsed, has_rejects=rejected is not None))
+    if found.too_large:
+        cut = partial(split_documents, size=segment_bytes(work.task_memory))
+        pieces = work.keep(map_batches(documents.where(is_too_large(largest)), cut, PARSED))
+        split = _with_role(pieces, "document").select(*DOCUMENT_FIELDS)
+        documents = documents.where(~is_too_large(largest)).unionByName(split)
+        segments.append(_with_role(pieces, "segment"))
+
+    work.facts["text_bytes"] = found.text_bytes
+    work.facts["split_documents"] = found.too_large + found.already_split
+    work.facts["notes"] = notes
+    return (
+        documents.withColumns(shared | {"collection": _collection(options, found)}),
+        union(segments).withColumns(shared) if segments else None,
+        rejected,
+    )
+
+
+def _with_role(parsed: DataFrame, role: str) -> DataFrame:
+    return parsed.where(F.col("role") == role)
+
+
+def _segments_in(parsed: DataFrame, has_rejects: bool) -> DataFrame:
+    segments = _with_role(parsed, "segment")
+    if not has_rejects:
+        return segments
+    # A file may prove to be damaged after its first segments were read.
+    complete = _with_role(parsed, "document").where(F.col("segments") > 0).select("source")
+    return segments.join(complete, "source", "left_semi")
+
+
+def _collection(options: SourceOptions, found: Survey) -> Column:
+    if options.collection and not found.has_collections:
+        return F.lit(options.collection)
+    return F.coalesce("collection", "input_name")
+
+
+def _language(options: SourceOptions, found: Survey) -> Column:
+    if not (column := language_column(options)):
+        return F.lit(options.language and language_code(options.language)).cast("string")
+    if found.documents and not found.languages:
+        raise UserError(
+            f"--language {column} is neither a language code, such as en, nor a column of the "
+            "input that holds any."
+        )
+    codes = [F.lit(each) for value in found.languages for each in (value, language_code(value))]
+    if not codes:
+        return F.col("language")
+    return F.try_element_at(F.create_map(*codes), F.substring("language", 1, 40)).cast("string")
+
+
+def _notes_on(listing: Listing) -> list[str]:
+    notes = [
+        f"Spark listed the files on {origin}, and hides those whose names start with _."
+        for origin, files in listing.systems.items()
+        if isinstance(files, SparkFiles)
+    ]
+    if skipped := listing.unsupported:
+        more = len(skipped) - _MOST_FILES_NAMED
+        notes.append(
+            f"Not read, as the format is not supported: {', '.join(skipped[:_MOST_FILES_NAMED])}"
+            f"{f' and {more:,} more' if more > 0 else ''}. --other-files txt reads such files as "
+            "plain text."
+        )
+    return notes
+
+
+def _notes_from(parsed: DataFrame, roles: dict[str, int]) -> list[str]:
+    notes = []
+    if count := roles.get("note"):
+        first = _with_role(parsed, "note").select("message").orderBy("message")
+        notes += [row.message for row in first.limit(_MOST_FILES_NAMED).collect()]
+        if count > _MOST_FILES_NAMED:
+            notes.append(f"There are such notes on {count - _MOST_FILES_NAMED:,} more files.")
+    if count := roles.get("rejected"):
+        notes.append(f"Unreadable records or files: {count:,}. The table rejected lists them.")
+    return notes

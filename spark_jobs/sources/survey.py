@@ -1,0 +1,102 @@
+"""One pass over the documents that checks them all before any table is written."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.errors import UserError
+from spark_jobs.sources.filesystems import spark_reason
+from spark_jobs.sources.options import SourceOptions
+
+_MOST_LANGUAGES = 2000
+_UNREADABLE_FILE = re.compile(r"FAILED_READ_FILE.*?reading file (?:file:(?://)?)?(\S+?)\.?\s")
+_FAILED_EXPRESSION = re.compile(r"\[(CAST_\w+|DIVIDE_BY_ZERO|INVALID_\w+|CANNOT_PARSE_\w+)[\].].*")
+
+
+class Survey(NamedTuple):
+    documents: int
+    text_bytes: int
+    too_large: int
+    """Documents that are yet to be cut into segments."""
+
+    already_split: int
+    has_collections: bool
+    languages: list[str]
+
+
+def is_too_large(largest: int) -> Column:
+    return (F.col("segments") == 0) & (F.coalesce("bytes", F.lit(0)) > largest)
+
+
+def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey:
+    by_id = documents.groupBy("doc_id").agg(
+        F.count("*").alias("copies"),
+        F.max("bytes").alias("bytes"),
+        F.max("segments").alias("segments"),
+        F.count("collection").alias("labels"),
+        F.max(F.substring("language", 1, 40)).alias("language"),
+        F.bool_and(F.coalesce(F.is_valid_utf8("text"), F.lit(True))).alias("is_utf8"),
+    )
+    totals = by_id.agg(
+        F.count("*").alias("documents"),
+        F.sum("bytes").alias("text_bytes"),
+        F.count_if(is_too_large(largest)).alias("too_large"),
+        F.count_if(F.col("segments") > 0).alias("already_split"),
+        F.sum("labels").alias("labels"),
+        F.slice(F.collect_set("language"), 1, _MOST_LANGUAGES).alias("languages"),
+        F.count_if(F.col("doc_id").isNull()).alias("lacks_id"),
+        F.min(F.when(F.col("copies") > 1, F.col("doc_id"))).alias("repeated_id"),
+        F.min(F.when(~F.col("is_utf8"), F.col("doc_id"))).alias("garbled_id"),
+    )
+    try:
+        (found,) = totals.collect()
+    except Exception as failure:
+        raise _as_users_mistake(failure, options) or failure from None
+
+    if found.lacks_id:
+        raise UserError(
+            f"The id is null in {_places(documents, None)}. Name another column with "
+            "--id-column, or leave such rows out with --where."
+        )
+    if found.repeated_id is not None:
+        raise UserError(
+            f"The id {found.repeated_id} occurs more than once: in "
+            f"{_places(documents, found.repeated_id)}. Ids are unique within a batch; "
+            "name another column with --id-column."
+        )
+    if found.garbled_id is not None:
+        raise UserError(
+            f"The text of {found.garbled_id} in {_places(documents, found.garbled_id)} is not "
+            "UTF-8, as a string column has to be. Write the table again, or leave such rows out "
+            "with --where 'is_valid_utf8(COLUMN)'."
+        )
+    return Survey(
+        found.documents,
+        found.text_bytes or 0,
+        found.too_large,
+        found.already_split,
+        bool(found.labels),
+        sorted(found.languages),
+    )
+
+
+def _places(documents: DataFrame, doc_id: str | None) -> str:
+    holders = documents.where(F.col("doc_id").eqNullSafe(doc_id)).select("source", "row")
+    first_two = holders.orderBy("source", "row").limit(2).collect()
+    return " and in ".join(f"{source}, row {row}" if row else source for source, row in first_two)
+
+
+def _as_users_mistake(failure: Exception, options: SourceOptions) -> UserError | None:
+    message = str(failure)
+    # A network that fails is no corrupt file, and a retry may help.
+    is_passing = re.search(r"Timeout|Socket|Connect(ion)?Exception|OutOfMemory", message)
+    if (file := _UNREADABLE_FILE.search(message)) and not is_passing:
+        return UserError(
+            f"Cannot read {unquote(file[1])}: it is corrupt or gone. Restore it, or --exclude it."
+        )
+    if options.where and (cause := _FAILED_EXPRESSION.search(message)):
+        return UserError(f"--where {options.where}: {spark_reason(Exception(cause[0]))}")
+    return None
