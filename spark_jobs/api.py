@@ -74,4 +74,6 @@ def run(
 def _runs_here(spark: Any) -> bool:
     if isinstance(spark, SparkSession):
         return not Path("/databricks").exists()
-    return spark.client.host in ("localhost", "127.0.0.1", "::1") and not Path("/databricks").exists()
+    return (
+        spark.client.host in ("localhost", "127.0.0.1", "::1") and not Path("/databricks").exists()
+    )

@@ -67,6 +67,16 @@ def strings_from(text: Array, offsets: Array) -> pa.StringArray:
     return pack(text, offsets).view(pa.string())
 
 
+def octets(text: Array) -> Array:
+    """A view whose item i is the eight bytes from `text[i]` on. The last seven start none."""
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+
+
+def padded(text: Array) -> Array:
+    """A copy with room for reading past the end, eight bytes at a time."""
+    return np.concatenate([text, np.zeros(16, np.uint8)])
+
+
 def in_portions(batches: Iterable[pa.RecordBatch], column: str, size: int) -> Iterator[pa.Table]:
     """Regroup rows so that `column` holds about `size` bytes at a time, or else one row."""
     held: list[pa.RecordBatch] = []
@@ -86,6 +96,25 @@ def in_portions(batches: Iterable[pa.RecordBatch], column: str, size: int) -> It
             start = stop
     if held:
         yield pa.Table.from_batches(held).combine_chunks()
+
+
+def in_whole_groups(batches: Iterable[pa.RecordBatch], key: str, size: int) -> Iterator[pa.Table]:
+    """Regroup rows that are sorted by `key` into about `size` bytes, never parting equal keys."""
+    held: list[pa.RecordBatch] = []
+    held_bytes = 0
+    for batch in filter(len, batches):
+        step = max(len(batch) * size // (4 * batch.nbytes + 1), 1)
+        for start in range(0, len(batch), step):
+            rows = batch.slice(start, step)
+            if held_bytes >= size:
+                same_group = pc.equal(rows[key], held[-1][key][-1]).true_count
+                if same_group < len(rows):
+                    yield pa.Table.from_batches([*held, rows[:same_group]])
+                    held, held_bytes, rows = [], 0, rows[same_group:]
+            held.append(rows)
+            held_bytes += rows.nbytes
+    if held:
+        yield pa.Table.from_batches(held)
 
 
 def _read_only(array: Array) -> Array:

@@ -1,12 +1,44 @@
 """The pipeline: every stage of the product, in the order in which a corpus meets them."""
 
+from spark_jobs.association import stages as association
+from spark_jobs.clusters import stages as clusters
+from spark_jobs.counting.counts import count_ngrams
+from spark_jobs.counting.encoding import encode
+from spark_jobs.counting.vocabulary import build_vocabulary
+from spark_jobs.counting.words_again import join_words
+from spark_jobs.deduplication import stages as deduplication
+from spark_jobs.duplicates.signatures import sign_documents
+from spark_jobs.duplicates.stage import find_duplicates
+from spark_jobs.lattice import stages as lattice
+from spark_jobs.levels import stages as levels
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
+from spark_jobs.repeats import stages as repeats
+from spark_jobs.search import stages as search
 from spark_jobs.sources.stage import read_documents
+from spark_jobs.suffixes import stages as suffixes
+from spark_jobs.text.order import number_documents
 
-DEFAULT_RESULTS = ("documents",)
-RESULTS = {"documents": ["documents"]}
+MAIN_JOB = [
+    read_documents,  # 1. Files and tables become documents.
+    build_vocabulary,  # 2. The word dictionary, numbered with zipWithIndex,
+    encode,  # and the corpus as word ids.
+    count_ngrams,  # 3. Sliding windows, and 4. their range-partitioned sort and counts.
+    sign_documents,  # 5. Shingle MinHash,
+    find_duplicates,  # then LSH, exact Jaccard and keepers.
+    join_words,  # 6. Ids become words again.
+]
+
+_FEATURES = [deduplication, association, suffixes, search, repeats, levels, lattice, clusters]
+
+DEFAULT_RESULTS = ("ngrams", "duplicates")
+RESULTS: dict[str, list[str]] = {
+    **{name: [name] for name in ("documents", "vocabulary", *DEFAULT_RESULTS)},
+    **{name: tables for feature in _FEATURES for name, tables in feature.RESULTS.items()},
+}
+"""The values of `--build`, and the tables that each stands for."""
 
 
 def standard_stages(settings: Settings) -> list[Stage]:
-    return [read_documents]
+    others = [stage for feature in _FEATURES for stage in feature.stages(settings)]
+    return deduplication.adapted([*MAIN_JOB, number_documents, *others], settings)

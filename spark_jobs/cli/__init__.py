@@ -11,6 +11,12 @@ from spark_jobs.terminal import printable
 COMMANDS = {
     "run": "build results from a corpus (the default)",
     "plan": "check a run's options, and show which stages would run",
+    "status": "show an output's tables, settings and timings",
+    "top": "show the most frequent n-grams",
+    "count": "show how often phrases occur",
+    "check": "show which indexed documents a new text borrows from",
+    "export": "write counts in the formats that other tools read",
+    "report": "write one page about everything that was built",
 }
 
 

@@ -66,7 +66,9 @@ def _flag_details(field: FieldInfo) -> dict[str, Any]:
     if get_origin(field.annotation) in (list, tuple):
         return {"nargs": "+", "action": "extend", "help": description}
     kinds = [field.annotation, *get_args(field.annotation)]
-    choices = [str(word) for each in kinds if get_origin(each) is Literal for word in get_args(each)]
+    choices = [
+        str(word) for each in kinds if get_origin(each) is Literal for word in get_args(each)
+    ]
     default = "" if field.default is None else f" (default: {field.default})"
     return {"metavar": "|".join(choices) or None, "help": description + default}
 

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from deltalake import DeltaTable
 
+from spark_jobs.errors import UserError
 from spark_jobs.pipeline.records import Commit, Record, foreign_table, latest_record
 
 _WRITER_FILE = re.compile(r"\.?part-\d+-[0-9a-f-]{36}[.-]c\d+.*\.parquet(\.crc)?|_delta_log")
@@ -34,3 +37,54 @@ def commits(table: DeltaTable) -> Iterator[Commit]:
             metadata=entry.get("userMetadata"),
             metrics=entry.get("operationMetrics") or {},
         )
+
+
+class OutputFolder:
+    """The tables of one output as they stand now, for the commands that only read."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(str(path).removeprefix("file:")).expanduser()
+        if not self.path.is_dir():
+            raise UserError(f"There is no folder {path}. Give the --output of a run.")
+        self.records: dict[str, Record] = {}
+        for log in sorted(self.path.glob("*/_delta_log")):
+            # Other people's tables may lie beside ours.
+            with suppress(UserError):
+                if record := local_record(log.parent):
+                    self.records[log.parent.name] = record
+        if not self.records:
+            # Ours may be unreadable, and then this says why.
+            local_record(self.path / "documents")
+            raise UserError(f"{path} holds no tables of spark-ngrams. Give the --output of a run.")
+
+    def is_stale(self, name: str) -> bool:
+        """Whether something that the table was made from has changed since."""
+        for source, fingerprint in self.records[name].inputs.items():
+            if not any(
+                record.fingerprint == fingerprint and not self.is_stale(holder)
+                for holder, record in self.records.items()
+                if holder == source or source in record.absent
+            ):
+                return True
+        return False
+
+    def has(self, name: str) -> bool:
+        return name in self.records and not self.is_stale(name)
+
+    def table(self, name: str, build: str | None = None) -> DeltaTable:
+        """A table, at the version that agrees with every other table that this gives.
+
+        `build` is the `--build` value that makes it, if that is not its name.
+        """
+        if not self.has(name):
+            state = "is out of date" if name in self.records else "has not been built"
+            raise UserError(
+                f"The table {name} in {self.path} {state}. Run with --build {build or name}."
+            )
+        return DeltaTable(self.path / name, version=self.records[name].version)
+
+    def settings(self, name: str) -> dict[str, Any]:
+        """The option values that made a table and everything before it."""
+        record = self.records[name]
+        earlier = [self.settings(source) for source in record.inputs if source in self.records]
+        return {key: value for each in [*earlier, record.settings] for key, value in each.items()}

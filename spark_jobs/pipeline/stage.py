@@ -3,10 +3,21 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.tables import Table
+
+
+Scope = Literal["corpus", "batch", "history"]
+"""What a stage's rows depend on, and so how much of it a new batch makes it do again.
+
+- `corpus`: anything that it reads. It is rebuilt whole.
+- `batch`: a batch's rows depend only on that batch's rows in what it reads. It is given just the
+  batches that changed, and its tables, which need a `batch` column, grow by them.
+- `history`: a batch's rows depend on that batch and on those that arrived before it. It is given
+  everything, and returns the rows of `Workspace.stale_batches`.
+"""
 
 
 class Input:
@@ -35,6 +46,7 @@ class Stage:
     version: int | str = 1
     """Raised when the same inputs and options give another table than before."""
 
+    scope: Scope = "corpus"
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Option values that hold for this stage, whatever the run says."""
 
@@ -67,6 +79,12 @@ class Stage:
 
 
 def stage(
-    *, reads: Sequence[Table] = (), writes: Sequence[Table], version: int = 1
+    *,
+    reads: Sequence[Table] = (),
+    writes: Sequence[Table],
+    scope: Scope = "corpus",
+    version: int = 1,
 ) -> Callable[[Callable[..., Any]], Stage]:
-    return lambda function: Stage(function, tuple(reads), tuple(writes), tuple(reads), version)
+    return lambda function: Stage(
+        function, tuple(reads), tuple(writes), tuple(reads), version, scope
+    )

@@ -85,7 +85,9 @@ class Store(ABC):
         writer.options(**options).createOrReplace()
         stored = self.record(table.name)
         if stored is None or stored.started != record.started:
-            raise RuntimeError(f"Another run replaced {table.name}. Try again when it has finished.")
+            raise RuntimeError(
+                f"Another run replaced {table.name}. Try again when it has finished."
+            )
         return stored
 
 
@@ -106,9 +108,7 @@ class CatalogStore(Store):
             if not self.session().catalog.databaseExists(schema):
                 self.session().sql(f"CREATE SCHEMA {schema}")
         except AnalysisException as error:
-            raise UserError(
-                f"Cannot use the schema {self.place}: {error.getMessage()}"
-            ) from error
+            raise UserError(f"Cannot use the schema {self.place}: {error.getMessage()}") from error
         yield
 
     @property
@@ -196,7 +196,9 @@ def open_store(
     if address.scheme not in ("", "file"):
         return PathStore(output.rstrip("/"), session)
     folder = Path(output.removeprefix("file:").removeprefix("//")).expanduser().absolute()
-    return LocalStore(folder.resolve(), session) if shares_files else PathStore(str(folder), session)
+    return (
+        LocalStore(folder.resolve(), session) if shares_files else PathStore(str(folder), session)
+    )
 
 
 def _quoted(name: str) -> str:

@@ -1,16 +1,16 @@
-"""Hashing and numbering spans of bytes, eight bytes at a time."""
+"""Hashing and numbering spans of bytes. The kernels read their text as `octets`."""
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.arrays import Array, inlined, kernel, mix, offsets_of, strings_from, utf8
+from spark_jobs.arrays import Array, inlined, kernel, mix, octets, offsets_of, padded, strings_from, utf8
 
 
 def intern(text: Array, starts: Array, ends: Array) -> tuple[pa.StringArray, Array]:
     """The distinct strings among the spans of a UTF-8 text, and each span's index in them."""
-    codes, first_spans = _number_spans(_octets(text), starts, ends)
+    codes, first_spans = _number_spans(octets(padded(text)), starts, ends)
     starts, ends = starts[first_spans], ends[first_spans]
     offsets = offsets_of(ends - starts)
     sources = np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])
@@ -20,41 +20,35 @@ def intern(text: Array, starts: Array, ends: Array) -> tuple[pa.StringArray, Arr
 def hash_strings(strings: pa.StringArray) -> Array:
     """A uint64 for each string, the same on every machine. Stored tables depend on it."""
     text, offsets = utf8(strings)
-    return _hash_spans(_octets(text), offsets)
-
-
-def _octets(text: Array) -> Array:
-    """Item i is the eight bytes from `text[i]` on, as one integer."""
-    padded = np.concatenate([text, np.zeros(10, np.uint8)])
-    return np.ndarray(len(text) + 2, "<u8", padded, strides=(1,))
+    return _hash_spans(octets(padded(text)), offsets)
 
 
 @inlined
-def _octet(octets: Array, start: Any, end: Any) -> Any:
+def _octet(text: Array, start: Any, end: Any) -> Any:
     """Up to eight bytes of a span that is not empty, with zeros for those past its end."""
     surplus_bits = np.uint64(8 * max(8 - (end - start), 0))
-    return (octets[np.uint64(start)] << surplus_bits) >> surplus_bits
+    return (text[np.uint64(start)] << surplus_bits) >> surplus_bits
 
 
 @inlined
-def _hash(octets: Array, start: Any, end: Any) -> Any:
+def _hash(text: Array, start: Any, end: Any) -> Any:
     state = np.uint64(end - start) * np.uint64(0x9E3779B97F4A7C15)
     while start < end:
-        state = mix(state ^ _octet(octets, start, end))
+        state = mix(state ^ _octet(text, start, end))
         start += 8
     return state
 
 
 @kernel
-def _hash_spans(octets: Array, offsets: Array) -> Array:
+def _hash_spans(text: Array, offsets: Array) -> Array:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for span in range(len(hashes)):
-        hashes[span] = _hash(octets, np.int64(offsets[span]), np.int64(offsets[span + 1]))
+        hashes[span] = _hash(text, np.int64(offsets[span]), np.int64(offsets[span + 1]))
     return hashes
 
 
 @kernel
-def _number_spans(octets: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+def _number_spans(text: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
     """An open-addressing table. Returns each span's code, and each code's first span."""
     capacity = 2
     while capacity < len(starts) * 5 // 4 + 1:
@@ -68,7 +62,7 @@ def _number_spans(octets: Array, starts: Array, ends: Array) -> tuple[Array, Arr
     distinct = 0
     for span in range(len(starts)):
         start, end = np.int64(starts[span]), np.int64(ends[span])
-        span_hash = _hash(octets, start, end)
+        span_hash = _hash(text, start, end)
         slot = span_hash & last_slot
         while True:
             code = slots[slot]
@@ -82,7 +76,7 @@ def _number_spans(octets: Array, starts: Array, ends: Array) -> tuple[Array, Arr
                 # Each step of the hash is one to one, so the last octet needs no comparing.
                 compared = 0
                 while compared + 8 < end - start and (
-                    octets[start + compared] == octets[starts[first_spans[code]] + compared]
+                    text[start + compared] == text[starts[first_spans[code]] + compared]
                 ):
                     compared += 8
                 if compared + 8 >= end - start:

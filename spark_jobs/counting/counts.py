@@ -1,0 +1,150 @@
+"""Counting n-grams of word ids, on the two sides of one shuffle.
+
+This is Teraman's counting in batches that fit in memory. Teraman merges its batches on one
+machine; here each is cut at sampled range bounds, and every range is merged by its own task.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import Array, in_portions, pack, unpack
+from spark_jobs.counting.encoding import ENCODED
+from spark_jobs.counting.merging import ANY_NUMBER, merge
+from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths
+from spark_jobs.counting.owners import by_owner, owner
+from spark_jobs.counting.ranges import range_bounds, sample_windows, sampling_rate
+from spark_jobs.counting.trie import cut, leaders
+from spark_jobs.counting.windows import bytes_a_window, count_windows, sliding_windows
+from spark_jobs.pipeline.arrow import Rows, map_batches, map_groups
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.overlap import with_following
+
+LEADERS_A_LENGTH = 5
+_LONGEST_LEADER = 64
+_LEADER = pa.struct(columns(count="int64", ids=pa.list_(pa.int32())))
+
+_BLOCKS = columns(range="int32", block="int32", trie="binary", leaders=pa.list_(_LEADER))
+NGRAM_COUNTS = Table("ngram_counts", _BLOCKS, distinct=("trie",), row_group_bytes=4 * 2**20)
+"""The n-grams in order of their ids, by `range` and `block`. Each `trie` can be read alone.
+
+A range's first block names its most frequent n-grams of each length, for the summary.
+"""
+
+_PIECES = columns(range="int32", owner="string", trie="binary")
+_USUAL_BYTES_A_WORD = 6
+_MERGE_BYTES_A_NODE = 16
+_LARGEST_PIECE = 4 * 2**20
+_LARGEST_BLOCK = 256 * 2**10
+
+
+@dataclass(frozen=True)
+class CountingPlan:
+    lengths: Lengths
+    bounds: Array
+    tasks: int
+    task_memory: int
+
+    @property
+    def windows_at_once(self) -> int:
+        return max(self.task_memory // bytes_a_window(self.lengths.longest), 1)
+
+    @property
+    def block_bytes(self) -> int:
+        """Small enough for a block's n-grams to fit in a task as text."""
+        return min(self.task_memory // (16 * self.lengths.longest), _LARGEST_BLOCK)
+
+
+@stage(reads=[ENCODED], writes=[NGRAM_COUNTS])
+def count_ngrams(
+    encoded: DataFrame, lengths: LengthOptions, counts: CountOptions, work: Workspace
+) -> DataFrame:
+    """Word ids in; blocks of counted n-grams out, sorted by their ids."""
+    plan = plan_counting(encoded, lengths.n, work)
+    has_segments = work.record(ENCODED).facts["split_documents"] > 0
+    pieces = explode_windows(encoded, plan, has_segments=has_segments)
+    return count_ranges(pieces, plan, counts.min_count)
+
+
+def plan_counting(encoded: DataFrame, lengths: Lengths, work: Workspace) -> CountingPlan:
+    """Size the ranges and find their bounds, from one sample."""
+    text_bytes = work.record(ENCODED).facts["text_bytes"]
+    longest = min(lengths.longest, max(text_bytes, 1))
+    bytes_a_word = _MERGE_BYTES_A_NODE * longest
+    expected_words = text_bytes / _USUAL_BYTES_A_WORD
+    rate = sampling_rate(expected_words, work.parts_for(expected_words * bytes_a_word))
+    sample = sample_windows(encoded, rate, longest)
+    merge_bytes = len(sample) / rate * bytes_a_word
+    bounds = range_bounds(sample, work.parts_for(merge_bytes))
+    tasks = min(work.tasks_for(merge_bytes), len(bounds) + 1)
+    return CountingPlan(Lengths(lengths.shortest, longest), bounds, tasks, work.task_memory)
+
+
+def explode_windows(encoded: DataFrame, plan: CountingPlan, *, has_segments: bool) -> DataFrame:
+    """Before the shuffle: count each portion's windows, and cut its trie at the range bounds."""
+    longest = plan.lengths.longest
+    rows = encoded.where(~F.col("split")).withColumn("following", F.lit(b""))
+    if has_segments:
+        segments = with_following(encoded.where("split"), "ids", 4, reach=longest - 1)
+        rows = rows.unionByName(segments.drop("offset"))
+
+    def explode_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        for portion in in_portions(batches, "ids", 4 * plan.windows_at_once):
+            for name, owned in by_owner(portion):
+                windows = sliding_windows(owned)
+                for first in range(0, len(windows.starts), plan.windows_at_once):
+                    starts = windows.starts[first : first + plan.windows_at_once]
+                    trie = count_windows(windows._replace(starts=starts), plan.lengths)
+                    pieces, offsets, ranges = cut(trie, longest, plan.bounds, _LARGEST_PIECE)
+                    owners = pa.repeat(pa.scalar(name, pa.string()), len(ranges))
+                    yield {"range": ranges, "owner": owners, "trie": pack(pieces, offsets)}
+
+    counted_in_parts = F.col("split") | (F.col("words") > plan.windows_at_once)
+    rows = rows.select("ids", "following", owner(counted_in_parts))
+    return map_batches(rows, explode_partition, _PIECES)
+
+
+def count_ranges(pieces: DataFrame, plan: CountingPlan, min_count: int) -> DataFrame:
+    """After the shuffle: merge each range's pieces into its final, sorted counts."""
+    longest = plan.lengths.longest
+
+    def count_range(of_range: pa.Table) -> Iterator[Rows]:
+        trie = merge_pieces(of_range, longest, min_count)
+        blocks, offsets, _ = cut(trie, longest, plan.bounds[:0], plan.block_bytes)
+        if count := len(offsets) - 1:
+            yield {
+                "range": pa.repeat(of_range["range"][0], count),
+                "block": np.arange(count),
+                "trie": pack(blocks, offsets),
+                "leaders": pa.array(
+                    [_leaders(trie, longest)] + [None] * (count - 1), pa.list_(_LEADER)
+                ),
+            }
+
+    return map_groups(pieces, "range", count_range, _BLOCKS, plan.tasks)
+
+
+def merge_pieces(pieces: pa.Table, longest: int, min_count: int) -> Array:
+    tries = []
+    for name, owned in by_owner(pieces):
+        if name is None:
+            tries += owned["trie"].chunks
+        else:
+            of_one_document = merge(*unpack(owned["trie"], np.uint8), longest, 1, 1)
+            tries.append(pack(of_one_document, np.array([0, len(of_one_document)])))
+    return merge(*unpack(pa.concat_arrays(tries), np.uint8), longest, min_count, ANY_NUMBER)
+
+
+def _leaders(trie: Array, longest: int) -> list[dict[str, Any]]:
+    counts, paths = leaders(trie, min(longest, _LONGEST_LEADER), LEADERS_A_LENGTH)
+    return [
+        {"count": counts[level, place], "ids": paths[level, place, : level + 1]}
+        for level, place in zip(*np.nonzero(counts), strict=True)
+    ]

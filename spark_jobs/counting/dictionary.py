@@ -1,0 +1,89 @@
+"""Looking words and ids up in a vocabulary of any size.
+
+Ids follow frequency, so a head of the smallest ids covers nearly every occurrence. The head
+travels to the workers with a kernel. What it lacks, the tail, goes through a shuffle join.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import Array
+from spark_jobs.counting.vocabulary import VOCABULARY
+from spark_jobs.pipeline.workspace import Workspace
+
+IN_THE_TAIL = -3
+
+_LARGEST_HEAD = 32 * 2**20  # It is sent inside a query plan, which Spark Connect limits.
+_BYTES_BESIDE_A_WORD = 8
+_SIZING_STEPS = 256
+
+
+@dataclass(frozen=True)
+class Head:
+    words: pa.StringArray
+    """The words with the ids 0, 1, 2…"""
+
+    has_tail: bool
+
+    def ids_of(self, distinct_words: pa.StringArray) -> Array:
+        """Each word's id, or `IN_THE_TAIL`."""
+        # Probing with the head spares building a hash table of it for every batch.
+        asked_as = pc.index_in(self.words, distinct_words).fill_null(-1).to_numpy()
+        found = np.flatnonzero(asked_as >= 0)
+        ids = np.full(len(distinct_words), IN_THE_TAIL, np.int32)
+        ids[asked_as[found]] = found
+        return ids
+
+    def tail_of(self, ids: Array) -> Array:
+        """The distinct ids that the head lacks, ascending."""
+        return np.unique(ids[ids >= len(self.words)])
+
+    def lexicon(self, ids: Array, tail_words: pa.StringArray) -> tuple[pa.StringArray, Array]:
+        """Words, and each id's index in them, given the words of `tail_of(ids)`."""
+        distinct, indices = np.unique(ids, return_inverse=True)
+        head_words = self.words.take(distinct[distinct < len(self.words)])
+        return pa.concat_arrays([head_words, tail_words]), indices.astype(np.int32)
+
+
+def load_head(vocabulary: DataFrame, work: Workspace) -> Head:
+    """As much of the vocabulary as fits in a worker. The stage must read `VOCABULARY`."""
+    room = min(work.task_memory // 16, _LARGEST_HEAD)
+    record = work.record(VOCABULARY)
+    size = record.rows
+    if record.facts["text_bytes"] + record.rows * _BYTES_BESIDE_A_WORD > room:
+        size = min(size, _words_that_fit(vocabulary, room))
+    head = vocabulary.where(F.col("word_id") < size).select("word_id", "word").toArrow()
+    words = head.sort_by("word_id")["word"].cast(pa.string()).combine_chunks()
+    return Head(words, has_tail=size < record.rows)
+
+
+def join_tail(asking: DataFrame, key: list[str], vocabulary: DataFrame, by: str) -> DataFrame:
+    """Translate the array column `asked`, of words or of ids, into the array column `found`.
+
+    `by` is `word` or `word_id`. The result has `key` and `found`, for the rows that ask anything.
+    """
+    wanted = "word_id" if by == "word" else "word"
+    questions = asking.select(*key, F.posexplode("asked").alias("slot", by))
+    answers = questions.join(
+        vocabulary.select("word", "word_id").hint("shuffle_merge"), by, "inner"
+    )
+    in_order = F.array_sort(F.collect_list(F.struct("slot", wanted)))
+    return answers.groupBy(*key).agg(in_order[wanted].alias("found"))
+
+
+def _words_that_fit(vocabulary: DataFrame, room: int) -> int:
+    most = room // _BYTES_BESIDE_A_WORD
+    step = max(most // _SIZING_STEPS, 1)
+    sizes = (
+        vocabulary.where(F.col("word_id") < most)
+        .groupBy(F.floor(F.col("word_id") / step).alias("step"))
+        .agg(F.sum(F.octet_length("word") + _BYTES_BESIDE_A_WORD).alias("bytes"))
+        .collect()
+    )
+    running_total = np.cumsum([row.bytes for row in sorted(sizes)])
+    return step * int(np.searchsorted(running_total, room, "right"))

@@ -1,0 +1,85 @@
+"""The word dictionary: every term, numbered from the most frequent down."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import in_portions
+from spark_jobs.counting.owners import by_owner, owner
+from spark_jobs.counting.terms import count_terms, find_terms
+from spark_jobs.pipeline.arrow import map_batches
+from spark_jobs.pipeline.numbering import zip_with_index
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.documents import DOCUMENTS, SEGMENTS, all_segments, largest_whole_document
+from spark_jobs.text.options import AnalysisOptions, WordOptions
+
+VOCABULARY = Table(
+    "vocabulary",
+    columns(word="string", word_id="int32", count="int64", doc_count="int64"),
+    prune_by=("word_id",),
+    distinct=("word", "word_id"),
+    row_group_bytes=8 * 2**20,
+)
+
+PARTIAL_COUNTS = columns(word="string", owner="string", count="int64", doc_count="int64")
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS], writes=[VOCABULARY])
+def build_vocabulary(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    options: WordOptions,
+    analysis: AnalysisOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Text in; one row a term out, ordered by count descending, then by code point."""
+    work.facts["text_bytes"] = work.record(DOCUMENTS).facts["text_bytes"]
+    portion_bytes = largest_whole_document(work.task_memory)
+
+    def count_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
+        held: list[pa.Table] = []
+        for portion in in_portions(batches, "text", portion_bytes):
+            held += _count_portion(portion, options, analysis)
+            if sum(counts.nbytes for counts in held) > 2 * portion_bytes:
+                yield _combined(held)
+                held = []
+        if held:
+            yield _combined(held)
+
+    texts = all_segments(documents, segments).select("text", "language", owner(F.col("split")))
+    partial_counts = map_batches(texts, count_partition, PARTIAL_COUNTS)
+    totals = total_counts(partial_counts, has_owners=segments is not None)
+    numbered = zip_with_index(totals, [F.desc("count"), "word"], "word_id", work)
+    return numbered.withColumn("word_id", F.col("word_id").cast("int"))
+
+
+def total_counts(partial_counts: DataFrame, *, has_owners: bool) -> DataFrame:
+    doc_count = F.sum("doc_count")
+    if has_owners:
+        doc_count += F.count_distinct("owner")
+    return partial_counts.groupBy("word").agg(
+        F.sum("count").alias("count"), doc_count.alias("doc_count")
+    )
+
+
+def _count_portion(
+    portion: pa.Table, options: WordOptions, analysis: AnalysisOptions
+) -> Iterator[pa.Table]:
+    for name, texts in by_owner(portion):
+        terms = find_terms(texts, options, analysis)
+        counts, doc_counts = count_terms(terms.codes, terms.words.first, len(terms.spellings))
+        owners = pa.repeat(pa.scalar(name, pa.string()), len(counts))
+        doc_counts = doc_counts if name is None else np.zeros_like(counts)
+        yield pa.table([terms.spellings, owners, counts, doc_counts], PARTIAL_COUNTS.names)
+
+
+def _combined(partial_counts: list[pa.Table]) -> pa.Table:
+    """Add up what one task found, so that the shuffle sees each word once."""
+    groups = pa.concat_tables(partial_counts).group_by(["word", "owner"], use_threads=False)
+    sums = groups.aggregate([("count", "sum"), ("doc_count", "sum")])
+    return sums.rename_columns({"count_sum": "count", "doc_count_sum": "doc_count"})

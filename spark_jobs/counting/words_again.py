@@ -1,0 +1,82 @@
+"""The join back to words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from spark_jobs.counting.counts import LEADERS_A_LENGTH, NGRAM_COUNTS
+from spark_jobs.counting.dictionary import Head, join_tail, load_head
+from spark_jobs.counting.spelling_out import Lexicon, spell_out
+from spark_jobs.counting.trie import Nodes, read_nodes
+from spark_jobs.counting.vocabulary import VOCABULARY
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+
+_COLUMNS = columns(n="int32", ngram="string", count="int64", doc_count="int64")
+NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",))
+"""Fact: `top`, the most frequent n-grams of each length."""
+
+_BLOCK_KEY = ["range", "block"]
+_QUESTIONS = columns(range="int32", block="int32", asked=pa.list_(pa.int32()))
+_LONGEST_IN_A_SUMMARY = 200
+
+
+@stage(reads=[NGRAM_COUNTS, VOCABULARY], writes=[NGRAMS])
+def join_words(ngram_counts: DataFrame, vocabulary: DataFrame, work: Workspace) -> DataFrame:
+    """Blocks of ids in; a row of text for each n-gram out, in the blocks' order."""
+    head = load_head(vocabulary, work)
+    work.facts["top"] = _top(ngram_counts, vocabulary, head)
+
+    def ask_for_tail(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        for blocks in batches:
+            asked = [head.tail_of(_nodes(trie).ids) for trie in blocks["trie"]]
+            yield blocks.append_column("asked", pa.array(asked, pa.list_(pa.int32())))
+
+    def spell_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        head_lexicon = Lexicon.of(head.words)
+        for blocks in batches:
+            for row, trie in enumerate(blocks["trie"]):
+                nodes, lexicon = _nodes(trie), head_lexicon
+                if head.has_tail and blocks["found"][row].is_valid:
+                    words, indices = head.lexicon(nodes.ids, blocks["found"][row].values)
+                    nodes, lexicon = nodes._replace(ids=indices), Lexicon.of(words)
+                yield spell_out(nodes, lexicon)
+
+    blocks = ngram_counts.select(*_BLOCK_KEY, "trie")
+    if head.has_tail:
+        questions = map_batches(blocks, ask_for_tail, _QUESTIONS)
+        answers = join_tail(questions, _BLOCK_KEY, vocabulary, by="word_id")
+        blocks = blocks.join(answers, _BLOCK_KEY, "left")
+    return map_batches(blocks, spell_partition, _COLUMNS)
+
+
+def _nodes(trie: pa.BinaryScalar) -> Nodes:
+    packed = np.frombuffer(trie.as_buffer(), np.uint8)
+    packed.flags.writeable = False
+    return read_nodes(packed)
+
+
+def _top(ngram_counts: DataFrame, vocabulary: DataFrame, head: Head) -> list[dict[str, Any]]:
+    of_a_length = Window.partitionBy(F.size("ids")).orderBy(F.desc("count"), "ids")
+    best = (
+        ngram_counts.select(F.inline("leaders"))
+        .withColumn("place", F.row_number().over(of_a_length))
+        .where(F.col("place") <= LEADERS_A_LENGTH)
+        .collect()
+    )
+    ids = {word_id for row in best for word_id in row["ids"]}
+    words = {word_id: head.words[word_id].as_py() for word_id in ids if word_id < len(head.words)}
+    if rare := list(ids - words.keys()):
+        in_tail = vocabulary.where(F.col("word_id").isin(rare)).collect()
+        words |= {row["word_id"]: row["word"] for row in in_tail}
+    top = [(len(row["ids"]), -row["count"], " ".join(map(words.get, row["ids"]))) for row in best]
+    return [
+        {"n": length, "ngram": ngram[:_LONGEST_IN_A_SUMMARY], "count": -negated}
+        for length, negated, ngram in sorted(top)
+    ]

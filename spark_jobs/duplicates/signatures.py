@@ -1,0 +1,95 @@
+"""Each document's MinHash signature, and the digest that finds its exact copies."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import Array, pack, unpack
+from spark_jobs.duplicates.minhash import SIGNATURE_VALUES, digests, minima
+from spark_jobs.duplicates.options import ShingleOptions
+from spark_jobs.duplicates.shingling import HashedTexts, hash_segments, map_documents, map_segments
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
+from spark_jobs.text.options import WordOptions
+
+_COLUMNS = columns(
+    doc_id="string",
+    batch="string",
+    words="int64",
+    digest_high="int64",
+    digest_low="int64",
+    signature="binary",
+)
+MINHASHES = Table(
+    "minhashes",
+    _COLUMNS,
+    prune_by=("batch",),
+    distinct=("doc_id", "digest_high", "digest_low", "signature"),
+    row_group_bytes=8 * 2**20,
+)
+"""`signature` packs the low 16 bits of each minimum: more would only spare a rare candidate."""
+
+SIGNATURE_TYPE = np.uint16
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS], writes=[MINHASHES])
+def sign_documents(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    options: WordOptions,
+    shingles: ShingleOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Text in; one row a document out, in no order."""
+    size = shingles.shingle_size
+    whole = documents.where(F.col("segments") == 0).select(*DOCUMENT_KEY, "language", "text")
+    signed = map_documents(
+        whole, lambda texts: _sign(texts, size, SIGNATURE_TYPE), _COLUMNS, options, work
+    )
+    if segments is None:
+        return signed
+
+    hashed = hash_segments(segments, options, size - 1, work)
+    signed_segments = map_segments(
+        hashed, lambda texts: _sign(texts, size, np.uint32), _COLUMNS, work
+    )
+    gathered = signed_segments.groupBy(*DOCUMENT_KEY).agg(
+        F.sum("words").alias("words"),
+        F.bit_xor("digest_high").alias("digest_high"),
+        F.bit_xor("digest_low").alias("digest_low"),
+        F.collect_list("signature").alias("of_segments"),
+    )
+    return signed.unionByName(
+        map_batches(gathered, lambda batches: map(_combine, batches), _COLUMNS)
+    )
+
+
+def signature_matrix(signatures: pa.Array | pa.ChunkedArray, dtype: type = SIGNATURE_TYPE) -> Array:
+    return unpack(signatures, dtype)[0].reshape(-1, SIGNATURE_VALUES)
+
+
+def _sign(texts: HashedTexts, size: int, dtype: type) -> Rows:
+    high, low = digests(texts.words, texts.first, texts.own, texts.words_before).view(np.int64)
+    return {
+        "doc_id": texts.rows["doc_id"],
+        "batch": texts.rows["batch"],
+        "words": texts.own,
+        "digest_high": high,
+        "digest_low": low,
+        "signature": _packed(minima(*texts.shingles(size)).astype(dtype)),
+    }
+
+
+def _combine(documents: pa.RecordBatch) -> Rows:
+    of_segments = documents["of_segments"]
+    firsts = of_segments.offsets.to_numpy()[:-1] - of_segments.offsets[0].as_py()
+    smallest = np.minimum.reduceat(signature_matrix(of_segments.flatten(), np.uint32), firsts)
+    return documents.append_column("signature", _packed(smallest.astype(SIGNATURE_TYPE)))
+
+
+def _packed(signatures: Array) -> pa.BinaryArray:
+    return pack(signatures.ravel(), np.arange(len(signatures) + 1) * SIGNATURE_VALUES)

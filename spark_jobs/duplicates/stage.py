@@ -1,0 +1,125 @@
+"""Duplicate documents: exact copies collapse, LSH proposes, Jaccard verifies, keepers claim."""
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.duplicates.candidates import candidate_groups
+from spark_jobs.duplicates.keepers import SETS, find_keepers
+from spark_jobs.duplicates.options import ShingleOptions, ThresholdOptions
+from spark_jobs.duplicates.shingling import HashedTexts, hash_segments, map_documents, map_segments
+from spark_jobs.duplicates.signatures import MINHASHES
+from spark_jobs.pipeline.arrow import Rows
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
+from spark_jobs.text.options import WordOptions
+
+DUPLICATES = Table(
+    "duplicates",
+    columns(
+        doc_id="string",
+        batch="string",
+        kept_id="string",
+        kept_batch="string",
+        similarity="double",
+        kind="string",
+    ),
+    prune_by=("batch",),
+)
+
+_DIGEST = ["digest_high", "digest_low"]
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES], writes=[DUPLICATES])
+def find_duplicates(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    minhashes: DataFrame,
+    options: WordOptions,
+    shingles: ShingleOptions,
+    similar: ThresholdOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Text and signatures in; one row for each duplicate out, in no order."""
+    worded = minhashes.where(F.col("words") > 0)
+    ranked = worded.select(
+        *_DIGEST, F.struct(-F.col("words"), "doc_id", "batch", "words").alias("rank")
+    )
+    originals = ranked.groupBy(*_DIGEST).agg(F.min("rank").alias("rank"))
+
+    groups = candidate_groups(worded, work.record(MINHASHES).rows, similar.threshold, work)
+    members = originals.join(groups, "digest_high", "inner").select(
+        "rank.doc_id",
+        "rank.batch",
+        "group",
+        "rank",
+        F.col("rank.words").alias("size"),
+        F.lit(False).alias("stays"),
+    )
+
+    def sets_of(chosen: DataFrame) -> DataFrame:
+        return _shingle_sets(chosen, documents, segments, options, shingles.shingle_size, work)
+
+    verdicts = find_keepers(members, sets_of, similar.threshold, work)
+    return _with_exact_copies(worded, originals, verdicts)
+
+
+def _shingle_sets(
+    members: DataFrame,
+    documents: DataFrame,
+    segments: DataFrame | None,
+    options: WordOptions,
+    size: int,
+    work: Workspace,
+) -> DataFrame:
+    """Only candidates need their shingles, so these are made again rather than stored."""
+
+    def with_tokens(texts: HashedTexts) -> Rows:
+        hashes, offsets = texts.shingles(size)
+        tokens = pa.ListArray.from_arrays(offsets, hashes.view("int64"))
+        rows = texts.rows.append_column("tokens", tokens)
+        return rows.append_column("weights", pa.nulls(len(rows), tokens.type))
+
+    whole = documents.where(F.col("segments") == 0).select(*DOCUMENT_KEY, "language", "text")
+    sets = map_documents(
+        whole.join(members, DOCUMENT_KEY, "inner"), with_tokens, SETS, options, work
+    )
+    if segments is None:
+        return sets
+    hashed = hash_segments(
+        segments.join(members, DOCUMENT_KEY, "left_semi"), options, size - 1, work
+    )
+    return sets.unionByName(
+        map_segments(hashed.join(members, DOCUMENT_KEY, "inner"), with_tokens, SETS, work)
+    )
+
+
+def _with_exact_copies(worded: DataFrame, originals: DataFrame, verdicts: DataFrame) -> DataFrame:
+    """A copy shares the fate of its original, or is a duplicate of it if that is kept."""
+    original = ["original_id", "original_batch"]
+    fates = originals.select(
+        *_DIGEST,
+        F.col("rank.doc_id").alias("original_id"),
+        F.col("rank.batch").alias("original_batch"),
+    ).join(
+        verdicts.withColumnsRenamed({"doc_id": "original_id", "batch": "original_batch"}),
+        original,
+        "left",
+    )
+    is_near = F.col("kept_id").isNotNull()
+    is_copy = (F.col("doc_id") != F.col("original_id")) | (
+        F.col("batch") != F.col("original_batch")
+    )
+    return (
+        worded.join(fates, _DIGEST, "inner")
+        .where(is_near | is_copy)
+        .select(
+            *DOCUMENT_KEY,
+            F.coalesce("kept_id", "original_id").alias("kept_id"),
+            F.coalesce("kept_batch", "original_batch").alias("kept_batch"),
+            F.coalesce("similarity", F.lit(1.0)).alias("similarity"),
+            F.when(is_near, "near").otherwise("exact").alias("kind"),
+        )
+    )

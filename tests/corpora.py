@@ -1,0 +1,27 @@
+"""Small corpora for tests, and reading results back with an independent Delta reader."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from deltalake import DeltaTable
+
+
+def write_corpus(folder, texts, files=1, **other_columns):
+    """{id: text} as Parquet files. Returns the folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    ids, values = pa.array(list(texts), pa.string()), pa.array(texts.values(), pa.string())
+    table = pa.table({"id": ids, "text": values, **other_columns})
+    for file in range(files):
+        rows = pa.array(range(file, len(table), files), pa.int64())
+        pq.write_table(table.take(rows), folder / f"part-{file}.parquet")
+    return folder
+
+
+def rows_of(output, table, *columns):
+    """A table's rows, as tuples of the named columns or else as dictionaries."""
+    rows = DeltaTable(output / table).to_pyarrow_table().to_pylist()
+    return [tuple(row[name] for name in columns) for row in rows] if columns else rows
+
+
+def zipf_words(random, count, vocabulary=300):
+    ranks = range(1, vocabulary + 1)
+    return [f"w{rank}" for rank in random.choices(ranks, [1 / rank for rank in ranks], k=count)]
