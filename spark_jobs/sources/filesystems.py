@@ -117,7 +117,9 @@ class SparkFiles:
                 spark_address(log, globbed=True) + "/*.json"
             )
             for uri, size, modified in commits["path", "length", "modificationTime"].collect():
-                commit = Entry(origin_of(root) + path_in(uri), False, size, int(modified.timestamp()))
+                commit = Entry(
+                    origin_of(root) + path_in(uri), False, size, int(modified.timestamp())
+                )
                 self._folders[log][commit.name] = commit
                 self._folders[root]["_delta_log"] = Entry(log, is_folder=True)
         return True

@@ -179,7 +179,9 @@ class _Walk:
                 continue
             if self._excluded.matches(self.relative(entry.address)):
                 self._is_asked_for(entry.address)
-            elif not (glob and entry.is_folder) or glob.may_match_inside(self.relative(entry.address)):
+            elif not (glob and entry.is_folder) or glob.may_match_inside(
+                self.relative(entry.address)
+            ):
                 yield entry
 
     def _is_asked_for(self, address: str) -> bool:

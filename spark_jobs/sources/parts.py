@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.errors import UserError
@@ -26,7 +26,7 @@ from spark_jobs.sources.tabular import (
 )
 
 # A name in backticks is passed over; the rest are the types that only a variant's schema has.
-_VARIANT_TYPE_NAMES = r"`[^`]*`|\bOBJECT(?=<)|(?<=: |<)(?:VOID|VARIANT|DECIMAL\(\d+,\d+\))(?=[,>])"
+_VARIANT_TYPE_NAMES = r"`[^`]*`|\bOBJECT(?=<)|(?<=: |<)(?:VOID|VARIANT)(?=[,>])"
 
 
 class Parts(NamedTuple):
@@ -55,12 +55,15 @@ def read_parts(
         frames.append(table_part(table, options))
     parsed = None
     if files:
-        parsed = work.keep(parse_files(files, listing, options, work, with_records=own_columns))
+        rows = union(parse_files(files, listing, options, work, with_records=own_columns))
+        parsed = work.keep(rows.withColumn("bytes", F.coalesce("bytes", F.octet_length("text"))))
         if (part := _parsed_part(parsed, own_columns)) is not None:
             frames.append(part)
     if not frames:
         nothing = work.empty(PARSED).withColumn(DOCUMENT, F.struct(*DOCUMENT_FIELDS))
-        return Parts([nothing.select(F.col("doc_id").alias("id"), "source", "text", DOCUMENT)], parsed)
+        return Parts(
+            [nothing.select(F.col("doc_id").alias("id"), "source", "text", DOCUMENT)], parsed
+        )
     if options.where is not None:
         frames = [_filtered(frame, options.where) for frame in _with_all_columns(frames)]
     return Parts(frames, parsed)
@@ -121,18 +124,32 @@ def _parsed_part(parsed: DataFrame, own_columns: bool) -> DataFrame | None:
     document = F.struct(*DOCUMENT_FIELDS).alias(DOCUMENT)
     if not own_columns:
         return documents.select(document)
-    found = documents.select(F.schema_of_variant_agg(F.parse_json("record"))).collect()[0][0]
+    found = documents.select(F.schema_of_variant_agg(F.parse_json("shape"))).collect()[0][0]
     if not found.startswith("OBJECT"):
         return None
-    record = F.from_json("record", _struct_type(found), {"allowNonNumericNumbers": "true"})
-    return documents.select(record.alias("own"), document).select("own.*", DOCUMENT)
+    record = F.from_json("record", _struct_type(found))
+    return _spellings_merged(
+        documents.select(record.alias("own"), document).select("own.*", DOCUMENT)
+    )
 
 
 def _struct_type(variant_schema: str) -> str:
-    def ordinary(found: re.Match[str]) -> str:
-        name = found[0]
-        if name.startswith("DECIMAL"):
-            return name if name.endswith(",0)") else "DOUBLE"
-        return {"OBJECT": "STRUCT", "VOID": "STRING", "VARIANT": "STRING"}.get(name, name)
+    ordinary = {"OBJECT": "STRUCT", "VOID": "STRING", "VARIANT": "STRING"}
+    return re.sub(_VARIANT_TYPE_NAMES, lambda name: ordinary.get(name[0], name[0]), variant_schema)
 
-    return re.sub(_VARIANT_TYPE_NAMES, ordinary, variant_schema)
+
+def _spellings_merged(rows: DataFrame) -> DataFrame:
+    """One file's `Text` and another's `text` are one column."""
+    places: dict[str, list[int]] = {}
+    names, kinds = zip(*rows.dtypes, strict=True)
+    for place, name in enumerate(names):
+        places.setdefault(name.lower(), []).append(place)
+
+    def merged(alike: list[int]) -> Column:
+        values = [F.col(f"column{place}") for place in alike]
+        if len({kinds[place] for place in alike}) > 1:
+            values = [value.cast("string") for value in values]
+        return F.coalesce(*values).alias(names[alike[-1]])
+
+    numbered = rows.toDF(*(f"column{place}" for place in range(len(names))))
+    return numbered.select(*map(merged, places.values()))

@@ -8,6 +8,8 @@ import pyarrow as pa
 from spark_jobs.errors import UserError
 from spark_jobs.sources.cutting import BETWEEN_WORDS, blocks
 from spark_jobs.sources.parsed import Row, as_tables
+from spark_jobs.sources.reader import Reader
+from spark_jobs.sources.streams import decoded
 from spark_jobs.text.documents import CONTEXT_CHARACTERS
 from spark_jobs.text.layout import PLAIN_START, Mark, slice_layout
 
@@ -64,3 +66,30 @@ def _split(document: Row, size: int) -> Iterator[Row]:
             "Leave it out with --where or --exclude."
         ) from None
     yield document | {"role": "document", "segments": at.segment}
+
+
+def stream_in_segments(reader: Reader, chunks: Iterable[bytes]) -> Iterator[Row]:
+    """The file's last split also gives the document's own row."""
+    split, document = reader.split, reader.document()
+    at = Position(split.segments_before, split.characters_before, _text_before(reader))
+    # A byte-order mark is no part of the text.
+    size = split.start - (0 if split.end is None else reader.text_start())
+
+    def texts() -> Iterator[str]:
+        nonlocal size
+        for block in blocks(chunks, BETWEEN_WORDS, reader.reading.block_bytes):
+            size += len(block)
+            yield decoded(block)
+
+    opening = PLAIN_START._replace(line=split.lines_before + 1)
+    for segment in segments_of(texts(), [opening], at):
+        yield segment | {"doc_id": document["doc_id"], "source": document["source"]}
+    if split.end in (None, reader.file.size):
+        yield document | {"segments": at.segment, "bytes": size}
+
+
+def _text_before(reader: Reader) -> str:
+    if not (wanted := min(CONTEXT_CHARACTERS, reader.split.characters_before)):
+        return ""
+    end = reader.split.start
+    return b"".join(reader.between(max(0, end - 4 * wanted), end)).decode(errors="ignore")[-wanted:]

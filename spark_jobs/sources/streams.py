@@ -1,0 +1,137 @@
+"""A file's bytes, unpacked, and its text as UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from spark_jobs.errors import UserError
+from spark_jobs.sources.limits import LARGEST_EXPANSION, LARGEST_RECORD, MIB
+from spark_jobs.sources.markup import declared_encoding
+
+CHUNK_BYTES = MIB
+ENCODING_ADVICE = "Name its encoding with --encoding, such as cp1252, or give --encoding auto"
+
+_UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    **dict.fromkeys([".zst", ".zstd"], lambda packed: pa.CompressedInputStream(packed, "zstd")),
+}
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class WrongEncoding(UserError):
+    def __init__(self, encoding: str = "utf-8") -> None:
+        super().__init__(f"it is not {encoding}. {ENCODING_ADVICE}")
+
+
+def byte_range(content: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+    content.seek(start)
+    while start < end and (chunk := content.read(min(CHUNK_BYTES, end - start))):
+        start += len(chunk)
+        yield chunk
+
+
+def unpacked(content: BinaryIO, compression: str, size: int) -> Iterator[bytes]:
+    if not compression:
+        yield from byte_range(content, 0, size)
+        return
+    room = max(LARGEST_RECORD, LARGEST_EXPANSION * size)
+    try:
+        stream = _UNPACKERS[compression](content)
+        while size and (chunk := stream.read(CHUNK_BYTES)):
+            if (room := room - len(chunk)) < 0:
+                raise UserError(f"it unpacks past the limit of {LARGEST_EXPANSION} times its size")
+            yield chunk
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise UserError(f"it is truncated or corrupt ({error})") from None
+
+
+def is_utf8(text: bytes, *, is_complete: bool = True) -> bool:
+    try:
+        codecs.utf_8_decode(text, "strict", is_complete)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def decoded(text: bytes) -> str:
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        raise WrongEncoding from None
+
+
+def stated_encoding(head: bytes, suffix: str) -> tuple[str | None, int]:
+    """The encoding that a file states, and the length of its byte-order mark."""
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding, len(mark)
+    if not (declared := declared_encoding(suffix, head[:4096])):
+        return None, 0
+    # An editor that saves a file in another encoding leaves its declaration as it was.
+    if head.isascii():
+        return declared, 0
+    if is_utf8(head, is_complete=False):
+        return "utf-8", 0
+    return (None if declared in ("utf-8", "utf8") else declared), 0
+
+
+def guessed_encoding(chunks: Iterable[bytes]) -> str:
+    """UTF-8 if all of the file is that; otherwise the likeliest codec for the first misfit."""
+    from charset_normalizer import from_bytes
+
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    chunk = b""
+    try:
+        for chunk in chunks:
+            decoder.decode(chunk)
+            if _has_many_nuls(chunk):
+                break
+        else:
+            decoder.decode(b"", True)
+            return "utf-8"
+    except UnicodeDecodeError:
+        pass
+    whole_lines = chunk if _has_many_nuls(chunk) else chunk[: chunk.rfind(b"\n") + 1 or None]
+    guesses = from_bytes(chunk if len(chunk) < CHUNK_BYTES else whole_lines)
+    if (best := guesses.best()) is None:
+        raise UserError("its encoding cannot be told. Name it with --encoding")
+    # A few accents fit many code pages equally well, and the Western one is by far the commonest.
+    ties = (guess for guess in guesses if guess.chaos <= best.chaos and not best < guess)
+    western = any("cp1252" in guess.could_be_from_charset for guess in ties)
+    return "cp1252" if western else best.encoding
+
+
+def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """UTF-8 passes unchecked, so that a reader can blame one record and not the whole file."""
+    if encoding == "utf-8":
+        for number, chunk in enumerate(chunks):
+            if number == 0 and _has_many_nuls(chunk):
+                raise WrongEncoding
+            yield chunk
+        return
+    try:
+        yield from map(str.encode, codecs.iterdecode(chunks, encoding))
+    except UnicodeError:
+        raise WrongEncoding(encoding) from None
+    except LookupError:
+        raise UserError(f"it declares the unknown encoding {encoding}") from None
+
+
+def _has_many_nuls(text: bytes) -> bool:
+    """UTF-16 and binary files can be valid UTF-8."""
+    head = text[:4096]
+    return head.count(0) > 1 + len(head) // 8
