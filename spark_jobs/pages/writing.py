@@ -1,0 +1,42 @@
+"""From a template to a file that opens offline."""
+
+import uuid
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from spark_jobs.errors import UserError
+from spark_jobs.pages.differences import differences
+
+
+def write_page(path: str | Path, template: str, /, **context: Any) -> None:
+    """Writes the whole page or nothing. Every value of `context` is shown as text."""
+    page = _environment().get_template(template).render(context)
+    target = Path(path).expanduser().absolute()
+    draft = target.parent / f".{uuid.uuid4().hex}.html"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(page, encoding="utf-8", errors="replace")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("spark_jobs.pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "differences": differences,
+    }
+    return environment
