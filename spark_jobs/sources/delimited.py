@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from spark_jobs.sources.columns import choose_columns, folded
+from spark_jobs.sources.columns import WrongColumns, choose_columns, folded
 from spark_jobs.sources.cutting import BETWEEN_LINES, Buffer, Cutter, blocks
 from spark_jobs.sources.limits import LARGEST_RECORD, MIB
 from spark_jobs.sources.parsed import Row
 from spark_jobs.sources.reader import Reader
-from spark_jobs.sources.records import SAMPLE_RECORDS, SURROGATE, notes_on, record_document
+from spark_jobs.sources.records import SAMPLE_RECORDS, SURROGATE, record_document
 from spark_jobs.sources.streams import WrongEncoding
 
 _NUMBER = re.compile(r"\s*([-+]?[\d.,]+)?\s*")
@@ -50,7 +50,11 @@ def read(reader: Reader) -> Iterator[Row]:
         raise WrongEncoding
     names = _column_names(head.header.cells)
     chosen = choose_columns(_fields(names, head, reader), reader.options, reader.file.address)
-    yield from notes_on(reader, chosen)
+    if folded(chosen.text[0]) != _wanted(reader) and _looks_like_data(head.header.cells):
+        raise WrongColumns(
+            f"{reader.file.address} seems to have no header row. Add one, or name the text's "
+            "column with --text-column. A .txt file with --document line needs none."
+        )
 
     above = max(head.header.line + len(head.header.lines) - 1, reader.split.lines_before)
     lines = islice(_lines(reader), above - reader.split.lines_before, None)
@@ -58,6 +62,9 @@ def read(reader: Reader) -> Iterator[Row]:
         # Files that were joined end to end repeat their header.
         if row.is_blank or (len(names) > 1 and row.cells == head.header.cells):
             continue
+        if len(head.header.cells) == 1 and len(row.cells) > 1:
+            # A file with one column has no separator, so its commas need no quoting.
+            row.cells[:] = ["".join(row.lines).rstrip("\r\n")]
         if problem := row.problem or _misfit(row, names, head.dialect):
             record = "".join(row.lines).rstrip("\r\n").encode(errors="surrogateescape")
             yield reader.reject(problem, row.line, record)
@@ -147,7 +154,7 @@ def _head_of(reader: Reader) -> _Head | None:
         lines.append(line)
         if (size := size + len(line)) > MIB // 4 and len(lines) > _ROWS_ABOVE_HEADER:
             break
-    wanted = folded(reader.options.text_column or "text")
+    wanted = _wanted(reader)
     heads = []
     for delimiter in ",;\t|" if reader.file.format.suffix == ".csv" else "\t,;|":
         dialect = _Dialect(delimiter, not reader.options.no_quoting)
@@ -168,6 +175,17 @@ def _head_of(reader: Reader) -> _Head | None:
         return wanted in map(folded, head.header.cells), width > 1, fitting * (width > 1)
 
     return max(heads, key=merit, default=None)
+
+
+def _wanted(reader: Reader) -> str:
+    return folded(reader.options.text_column or "text")
+
+
+def _looks_like_data(header: list[str]) -> bool:
+    return any(
+        len(cell.split()) > 2 or cell.strip().isdigit() or cell.endswith((".", "!", "?", "。"))
+        for cell in header
+    )
 
 
 def _first_rows(lines: list[str], dialect: _Dialect) -> list[_Row]:
@@ -197,7 +215,7 @@ def _column_names(cells: list[str]) -> list[str]:
 
 def _fields(names: list[str], head: _Head, reader: Reader) -> dict[tuple[str, ...], str]:
     """Every value is a string, but a column of numbers is not taken for the text unasked."""
-    wanted = folded(reader.options.text_column or "text")
+    wanted = _wanted(reader)
     rows = [row.cells for row in head.sample if len(row.cells) >= len(names)]
 
     def is_numeric(place: int) -> bool:

@@ -17,6 +17,7 @@ from spark_jobs.errors import UserError
 from spark_jobs.pipeline.store import SessionOnDemand
 
 _ORIGIN = re.compile(r"[a-zA-Z][\w+.-]*:(//[^/]*|(?=/))")
+_VOLUMES = "/Volumes/"
 _ARROW_SCHEMES = ("gs", "abfs", "abfss", "hdfs")
 
 
@@ -45,7 +46,8 @@ def full_address(path: str) -> str:
 
 def spark_address(address: str, *, globbed: bool = False) -> str:
     """Most of Spark's readers take a path as a glob, so that `[1]` has to be escaped."""
-    address = address if origin_of(address) else f"file:{address}"
+    if not origin_of(address) and not address.startswith(_VOLUMES):
+        address = f"file:{address}"
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", address) if globbed else address
 
 
@@ -97,32 +99,31 @@ class SparkFiles:
 
     def _list(self, root: str) -> bool:
         try:
-            found = self.contents([root]).select("path", "length", "modificationTime").collect()
+            files = self._entries(self.contents([root]), root)
         except Exception as failure:
             if "PATH_NOT_FOUND" in str(failure):
                 return False
             raise UserError(f"Spark cannot list {root}: {spark_reason(failure)}") from None
-        for uri, size, modified in found:
-            address = origin_of(root) + path_in(uri)
-            entry = Entry(address, False, size, int(modified.timestamp() * 1e9))
-            self._files[address] = entry
+        # The log of a Delta table is among the hidden names, and has to be asked for.
+        depths = [file.address.count("/", len(root)) for file in files if ".parquet" in file.name]
+        for depth in range(max(depths, default=0)):
+            commits = spark_address(root, globbed=True) + "/*" * depth + "/_delta_log/*.json"
+            with suppress(PySparkException):
+                files += self._entries(self.spark.read.format("binaryFile").load(commits), root)
+        for entry in files:
+            self._files[entry.address] = entry
             while len(entry.address) > len(root):
                 folder = entry.address.rpartition("/")[0]
                 self._folders[folder][entry.name] = entry
                 entry = Entry(folder, is_folder=True)
-        # The log of a Delta table is among the hidden names, so its commits are asked for.
-        with suppress(PySparkException):
-            log = f"{root}/_delta_log"
-            commits = self.spark.read.format("binaryFile").load(
-                spark_address(log, globbed=True) + "/*.json"
-            )
-            for uri, size, modified in commits["path", "length", "modificationTime"].collect():
-                commit = Entry(
-                    origin_of(root) + path_in(uri), False, size, int(modified.timestamp())
-                )
-                self._folders[log][commit.name] = commit
-                self._folders[root]["_delta_log"] = Entry(log, is_folder=True)
         return True
+
+    @staticmethod
+    def _entries(files: DataFrame, root: str) -> list[Entry]:
+        return [
+            Entry(origin_of(root) + path_in(uri), False, size, int(modified.timestamp() * 1e9))
+            for uri, size, modified in files.select("path", "length", "modificationTime").collect()
+        ]
 
 
 Files = ArrowFiles | SparkFiles
@@ -141,6 +142,8 @@ def spark_reason(failure: Exception) -> str:
 
 def files_at(address: str, session: SessionOnDemand) -> Files:
     origin = origin_of(address)
+    if address.startswith(_VOLUMES) and not os.path.exists("/".join(address.split("/")[:3])):
+        return SparkFiles(session())  # A Databricks Volume, seen from a remote client.
     if not origin:
         return ArrowFiles(fs.LocalFileSystem(), "", "")
     scheme, _, authority = origin.partition("://")

@@ -19,12 +19,13 @@ from spark_jobs.sources.limits import LARGEST_RECORD, MIB
 from spark_jobs.sources.lines import Lines, documents_at, line_blocks
 from spark_jobs.sources.parsed import Row
 from spark_jobs.sources.reader import Reader, take
-from spark_jobs.sources.records import SAMPLE_RECORDS, Record, fields_of, notes_on, record_document
+from spark_jobs.sources.records import SAMPLE_RECORDS, Record, fields_of, record_document
 from spark_jobs.sources.streams import WrongEncoding, decoded, is_utf8
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _BETWEEN_VALUES = re.compile(r"[\s,\x1a\x1e]*")
 _ARROW_TYPES = {"string": pa.string(), "void": pa.string(), "bigint": pa.int64()}
+_NO_COLUMNS = Columns(("text",), None, None, None)
 _TOO_DEEP = "it is nested deeper than the limit of about 300 levels"
 _LEAST_ARROW_BYTES = 2**12  # Below this, setting Arrow's parser up takes longer than parsing.
 
@@ -50,8 +51,8 @@ def is_json_lines(reader: Reader) -> bool:
 
 def _by_lines(reader: Reader) -> Iterator[Row | pa.Table]:
     fields = fields_of(_first_records(reader))
-    chosen = choose_columns(fields or {("text",): "void"}, reader.options, reader.file.address)
-    yield from notes_on(reader, chosen)
+    # Without a single good record there is nothing to choose from, and nothing to choose for.
+    chosen = choose_columns(fields, reader.options, reader.file.address) if fields else _NO_COLUMNS
     schema = None if reader.reading.with_records else _arrow_schema(chosen, fields)
     for lines in line_blocks(reader, BETWEEN_LINES):
         if schema and (documents := _regular_block(reader, lines, chosen, schema)):
@@ -146,7 +147,6 @@ def _by_values(reader: Reader) -> Iterator[Row]:
     if not first:
         return
     chosen = choose_columns(fields, reader.options, reader.file.address)
-    yield from notes_on(reader, chosen)
     for row, value in enumerate(chain(first, values), 1):
         try:
             record = _as_record(value)

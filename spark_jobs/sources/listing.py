@@ -33,6 +33,9 @@ class Listing:
     systems: dict[str, Files] = field(default_factory=dict)
     """By origin."""
 
+    folder_sizes: dict[str, int] = field(default_factory=dict)
+    """How many entries Spark would see in each folder."""
+
     def system_of(self, file: InputFile) -> Files:
         return self.systems[origin_of(file.address)]
 
@@ -60,7 +63,7 @@ def list_input(
     seen: set[str] = set()
     for root in roots:
         input_name = "/".join(root.entry.address.split("/")[-depth:])
-        walk = _Walk(root, listing.systems[origin_of(root.entry.address)], excluded, output)
+        walk = _Walk(root, listing, excluded, output)
         for found in sorted(walk.found(), key=lambda each: each.address):
             if found.address in seen:
                 continue
@@ -111,8 +114,10 @@ def _names_to_tell_apart(addresses: set[str]) -> int:
 class _Walk:
     """The folders of one level are listed side by side."""
 
-    def __init__(self, root: _Root, files: Files, excluded: Glob, output: str | None) -> None:
-        self._root, self._files, self._excluded = root, files, excluded
+    def __init__(self, root: _Root, listing: Listing, excluded: Glob, output: str | None) -> None:
+        self._root, self._excluded = root, excluded
+        self._files = listing.systems[origin_of(root.entry.address)]
+        self._folder_sizes = listing.folder_sizes
         self._output = output and _real(full_address(output))
         self._visited: set[str] = set()
         self._glob_matched = False
@@ -152,6 +157,7 @@ class _Walk:
 
     def _inside(self, folder: str, entries: list[Entry]) -> Iterator[Entry | _DeltaTable]:
         names = {entry.name for entry in entries}
+        self._folder_sizes[folder] = sum("=" in name or name[0] not in "_." for name in names)
         if _OUTPUT_MARKER in names or _real(folder) == self._output:
             if folder == self._root.entry.address and not self._root.glob:
                 raise UserError(

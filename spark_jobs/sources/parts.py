@@ -26,7 +26,7 @@ from spark_jobs.sources.tabular import (
 )
 
 # A name in backticks is passed over; the rest are the types that only a variant's schema has.
-_VARIANT_TYPE_NAMES = r"`[^`]*`|\bOBJECT(?=<)|(?<=: |<)(?:VOID|VARIANT)(?=[,>])"
+_VARIANT_TYPE_NAMES = r"`[^`]*`|\bOBJECT(?=<)|(?<=[ <])(?:VOID|VARIANT)(?=[,>])"
 
 
 class Parts(NamedTuple):

@@ -3,7 +3,6 @@
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
@@ -46,6 +45,7 @@ class Reader:
     split: Split
     open: Callable[[str], BinaryIO]
     reading: Reading
+    guessed_encoding: str | None = None
 
     @property
     def file(self) -> InputFile:
@@ -114,13 +114,14 @@ class Reader:
         chunks = self.unpacked()
         head = next(chunks, b"")
         stated, mark_length = streams.stated_encoding(head, self.file.format.suffix)
-        return streams.as_utf8(chain([head[mark_length:]], chunks), stated or self._given_encoding)
+        return streams.as_utf8(
+            chain([head[mark_length:]], chunks), stated or self._given_encoding()
+        )
 
-    @cached_property
     def _given_encoding(self) -> str:
-        if self.options.encoding == "auto":
-            return streams.guessed_encoding(self.unpacked())
-        return self.options.encoding
+        if self.options.encoding == "auto" and not self.guessed_encoding:
+            self.guessed_encoding = streams.guessed_encoding(self.unpacked())
+        return self.guessed_encoding or self.options.encoding
 
 
 def take(chunks: Iterator[bytes], size: int) -> bytes:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +40,7 @@ def read_file(path: str | os.PathLike[str], options: SourceOptions) -> Iterator[
         raise UserError(unsupported(str(place)))
     file = InputFile(str(place), place.name, place.name, known, place.stat().st_size)
     reading = Reading(options.model_copy(update={"bad_records": "fail"}))
-    for result in read_split(Reader(Split(file), partial(open, mode="rb"), reading)):
+    for result in read_split(Reader(Split(file), lambda address: open(address, "rb"), reading)):
         for row in [result] if isinstance(result, dict) else result.to_pylist():
             if row["role"] == "document":
                 marks = row.get("layout") or []
@@ -55,12 +54,19 @@ def read_split(reader: Reader) -> Iterator[Row | pa.Table]:
     module = "whole" if is_one_document(reader.file, reader.options) else _MODULES.get(kind, kind)
     try:
         yield from import_module(f"{__package__}.{module}").read(reader)
+        if reader.guessed_encoding not in (None, "utf-8"):
+            yield reader.note(f"{reader.file.address} was read as {reader.guessed_encoding}.")
     except (Unreadable, WrongColumns):
         raise
     except UserError as problem:
         yield reader.reject(problem)
-    except (PermissionError, FileNotFoundError) as error:
-        yield reader.reject(os.strerror(error.errno) if error.errno else error)
+    except PermissionError:
+        yield reader.reject("permission is denied")
+    except FileNotFoundError:
+        raise UserError(
+            f"{reader.file.address} was listed, but is not there to read. On a cluster, put the "
+            "input on a file system that all its machines reach."
+        ) from None
 
 
 def is_one_document(file: InputFile, options: SourceOptions) -> bool:

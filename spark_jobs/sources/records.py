@@ -70,12 +70,6 @@ def with_own_columns(parsed: pa.Table) -> pa.Table:
     return pa.Table.from_pylist(rows, parsed.schema)
 
 
-def notes_on(reader: Reader, chosen: Columns) -> Iterator[Row]:
-    name = ".".join(chosen.text)
-    if not reader.options.text_column and folded(name) != "text" and not reader.split.lines_before:
-        yield reader.note(f"The text of {reader.file.address} is its column {name[:80]}.")
-
-
 def _value_at(value: Any, path: FieldPath) -> Any:
     for name in path:
         if not isinstance(value, dict):

@@ -70,7 +70,7 @@ def open_source(
         raise UserError(f"The input {given} does not exist, as a path or a table. Check the name.")
 
     paths = [given] if isinstance(given, str | os.PathLike) else given
-    listing = list_input([*map(os.fspath, paths)], options, output, session)
+    listing = list_input([os.fspath(path) for path in paths], options, output, session)
     for suffix in {file.format.suffix for file in listing.files}:
         markup.require(suffix)
     return Source(fingerprint_of(sorted(listing.files)), listing)

@@ -65,7 +65,7 @@ def measure(rough: Reader) -> Extent | None:
         counted = (
             delimited.well_formed_lines(exact) if rough.file.format.kind == "delimited" else lines
         )
-    except (UserError, PermissionError):
+    except (UserError, PermissionError, FileNotFoundError):
         return None
     return (
         None

@@ -45,7 +45,7 @@ def read_documents(
     notes = _notes_on(source.listing)
     rejected, segments = None, []
     if parts.parsed is not None:
-        roles = dict(parts.parsed.groupBy("role").count().collect())
+        roles = {row[0]: row[1] for row in parts.parsed.groupBy("role").count().collect()}
         notes += _notes_from(parts.parsed, roles)
         if "rejected" in roles:
             rejected = _with_role(parts.parsed, "rejected").withColumns(

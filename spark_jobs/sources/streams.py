@@ -30,6 +30,11 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# Among all code pages, a rare one often fits a short text as well as the right one does.
+_USUAL_ENCODINGS = [
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "iso8859_2"),
+    *("koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949", "utf_16_le", "utf_16_be"),
+]
 
 
 class WrongEncoding(UserError):
@@ -105,14 +110,11 @@ def guessed_encoding(chunks: Iterable[bytes]) -> str:
             return "utf-8"
     except UnicodeDecodeError:
         pass
-    whole_lines = chunk if _has_many_nuls(chunk) else chunk[: chunk.rfind(b"\n") + 1 or None]
-    guesses = from_bytes(chunk if len(chunk) < CHUNK_BYTES else whole_lines)
-    if (best := guesses.best()) is None:
+    if len(chunk) == CHUNK_BYTES and not _has_many_nuls(chunk):
+        chunk = chunk[: chunk.rfind(b"\n") + 1 or None]  # So that no character is cut in two.
+    if (best := from_bytes(chunk, cp_isolation=_USUAL_ENCODINGS).best()) is None:
         raise UserError("its encoding cannot be told. Name it with --encoding")
-    # A few accents fit many code pages equally well, and the Western one is by far the commonest.
-    ties = (guess for guess in guesses if guess.chaos <= best.chaos and not best < guess)
-    western = any("cp1252" in guess.could_be_from_charset for guess in ties)
-    return "cp1252" if western else best.encoding
+    return best.encoding
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

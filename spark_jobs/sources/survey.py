@@ -84,7 +84,7 @@ def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey
 
 
 def _places(documents: DataFrame, doc_id: str | None) -> str:
-    holders = documents.where(F.col("doc_id").eqNullSafe(doc_id)).select("source", "row")
+    holders = documents.where(F.col("doc_id").eqNullSafe(F.lit(doc_id))).select("source", "row")
     first_two = holders.orderBy("source", "row").limit(2).collect()
     return " and in ".join(f"{source}, row {row}" if row else source for source, row in first_two)
 

@@ -95,7 +95,7 @@ def parquet_parts(
         input_name = None if file.input_name == file.name else file.input_name
         alike[schema and (schema, _base(file), input_name, _partition_keys(file))].append(file)
     left_over = alike.pop(None, [])
-    return [_parquet_part(spark, group, options) for group in alike.values()], left_over
+    return [_parquet_part(spark, group, listing, options) for group in alike.values()], left_over
 
 
 def _schema_for_spark(file: InputFile, listing: Listing) -> str | None:
@@ -124,12 +124,16 @@ def _partition_keys(file: InputFile) -> tuple[str, tuple[str, ...]] | None:
     return (_base(file) + "/".join(folders), tuple(keys)) if keys else None
 
 
-def _parquet_part(spark: SparkSession, files: list[InputFile], options: SourceOptions) -> DataFrame:
+def _parquet_part(
+    spark: SparkSession, files: list[InputFile], listing: Listing, options: SourceOptions
+) -> DataFrame:
     first, reader = files[0], spark.read
     if partitioned := _partition_keys(first):
         reader = reader.option("basePath", spark_address(partitioned[0]))
     try:
-        rows = reader.parquet(*(spark_address(file.address, globbed=True) for file in files))
+        rows = reader.parquet(
+            *(spark_address(path, globbed=True) for path in _fewest_paths(files, listing))
+        )
         chosen = _columns_of(rows, options, first.address)
     except UserError:
         raise
@@ -143,6 +147,15 @@ def _parquet_part(spark: SparkSession, files: list[InputFile], options: SourceOp
     input_name = name if first.input_name == first.name else F.lit(first.input_name)
     whereabouts = _Whereabouts(name, _row_in_file(), F.concat(F.lit(base), name), input_name)
     return _with_documents(rows, chosen, whereabouts)
+
+
+def _fewest_paths(files: list[InputFile], listing: Listing) -> Iterator[str]:
+    """Spark spends a task on each of many paths, so a folder stands for all of its files."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        folders[file.address.rpartition("/")[0]].append(file.address)
+    for folder, addresses in folders.items():
+        yield from [folder] if len(addresses) == listing.folder_sizes.get(folder) else addresses
 
 
 def _row_in_file() -> Column:

@@ -1,0 +1,139 @@
+"""A file read by byte ranges gives what it gives in one piece."""
+
+import csv
+import io
+import json
+import random
+from functools import partial
+
+import pytest
+import regex
+
+from spark_jobs.sources.cutting import BETWEEN_WORDS, blocks
+from spark_jobs.sources.files import InputFile
+from spark_jobs.sources.formats import format_of
+from spark_jobs.sources.options import SourceOptions
+from spark_jobs.sources.parsed import as_tables
+from spark_jobs.sources.reader import Reader, Reading
+from spark_jobs.sources.reading import read_split
+from spark_jobs.sources.segments import Position, segments_of
+from spark_jobs.sources.splits import exact_splits, measure, rough_splits
+from spark_jobs.text.layout import Mark, locate
+
+WORDS = ["a", "ёлка", "हिन्दी", "don’t", "😀", "語", '"', ",", '","', "\n", "\n\n", "\r\n", " "]
+
+
+def random_text(chance, words):
+    return " ".join(chance.choices(WORDS, k=words))
+
+
+def read_in_splits(path, content, **options):
+    path.write_bytes(content.encode(errors="surrogateescape"))
+    file = InputFile(str(path), path.name, "input", format_of(path.name), path.stat().st_size)
+    reading = Reading(SourceOptions(**options), block_bytes=256, largest_whole=1024)
+    reader = partial(Reader, open=partial(open, mode="rb"), reading=reading)
+    splits = exact_splits(file, [measure(reader(rough)) for rough in rough_splits(file, reading)])
+    tables = (table for split in splits for table in as_tables(read_split(reader(split)), 1000))
+    return len(splits), [row for table in tables for row in table.to_pylist()]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_large_text(tmp_path, seed):
+    text = random_text(random.Random(seed), 4000)
+    splits, rows = read_in_splits(tmp_path / "a.txt", "\ufeff" * (seed % 2) + text)
+    *segments, document = rows
+    assert splits > 5
+    assert (document["segments"], document["bytes"]) == (len(segments), len(text.encode()))
+    assert [word for each in segments for word in each["text"].split()] == text.split()
+    start = 0
+    for number, segment in enumerate(segments):
+        assert (segment["segment"], segment["start"]) == (number, start)
+        assert text.startswith(segment["text"], start)
+        assert segment["before"] == text[:start][-256:]
+        assert segment["layout"][0]["line"] == text.count("\n", 0, start) + 1
+        start += len(segment["text"])
+    assert start == len(text)
+
+
+@pytest.mark.parametrize(
+    "alphabet", ["語ーが\u3099ｶﾞ。」", "語กำ้ｶﾞ\ufe00", "ab'’\u00ad\u0301,❤\u200d"]
+)
+def test_text_without_white_space_is_cut_between_words(alphabet):
+    unspaced, glue = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]", r"[\p{M}\p{Cf}ﾞำ]"
+    spaced = rf"[ab](?:[ab]|{glue}|['’](?=[ab]|{glue}))*"
+    words = regex.compile(rf"{unspaced}{glue}*|{spaced}").findall
+    text = "".join(random.Random(1).choices(alphabet, k=80_000))
+    pieces = [block.decode() for block in blocks([text.encode()], BETWEEN_WORDS, 500)]
+    assert len(pieces) > 100
+    assert "".join(pieces) == text
+    assert [word for piece in pieces for word in words(piece)] == words(text)
+
+
+def test_segments_keep_the_layout():
+    text = "ab\ncd ef\n\ngh ij\nkl"
+    layout = [Mark(3, 7, 1, "code"), Mark(6, None, 2, "prose"), Mark(12, 20, 2, "navigation")]
+    for cut in range(1, len(text)):
+        for segment in segments_of([text[:cut], text[cut:]], layout, Position()):
+            inside = range(len(segment["text"]))
+            expected = locate(text, layout, [segment["start"] + offset for offset in inside])
+            assert locate(segment["text"], segment["layout"], inside) == expected
+
+
+@pytest.mark.parametrize("document", ["line", "paragraph"])
+def test_lines_and_paragraphs(tmp_path, document):
+    text = random_text(random.Random(2), 4000)
+    expected, follows_text = {}, False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and follows_text and document == "paragraph":
+            expected[max(expected)] += "\n" + line
+        elif line.strip():
+            expected[number] = line
+        follows_text = bool(line.strip())
+    splits, rows = read_in_splits(tmp_path / "a.txt", text, document=document)
+    assert splits > 5
+    assert [(row["doc_id"], row["text"]) for row in rows] == [
+        (f"a.txt:{number:012}", lines.rstrip("\r")) for number, lines in expected.items()
+    ]
+
+
+def test_json_lines(tmp_path):
+    chance = random.Random(3)
+    texts = [random_text(chance, chance.choice([1, 10, 2000])) for _ in range(40)]
+    lines = [json.dumps({"text": text}, ensure_ascii=False) for text in texts]
+    splits, rows = read_in_splits(tmp_path / "a.jsonl", "\n\n".join(lines))
+    assert splits > 5
+    assert [(row["row"], row["text"]) for row in rows] == [
+        *zip(range(1, 80, 2), texts, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_csv_with_line_breaks_in_its_fields(tmp_path, seed):
+    chance = random.Random(seed)
+    content = io.StringIO("")
+    writer = csv.writer(content, quoting=csv.QUOTE_ALL if seed % 2 else csv.QUOTE_MINIMAL)
+    writer.writerows([["A title"], ["text", "stars"]])
+    expected = []
+    for _ in range(200):
+        expected.append((content.getvalue().count("\n") + 1, random_text(chance, 30) + "."))
+        writer.writerow([expected[-1][1], 5])
+    splits, rows = read_in_splits(tmp_path / "a.csv", content.getvalue())
+    assert splits > 5
+    assert [(row["row"], row["text"]) for row in rows] == expected
+
+
+def test_csv_that_misleads_the_cutter_is_read_in_one_piece(tmp_path):
+    field = "looks,like\n" * 20_000
+    splits, rows = read_in_splits(tmp_path / "a.csv", f'n,text\n1,"{field}"\n2,b\n')
+    assert (splits, [row["text"] for row in rows]) == (1, [field, "b"])
+
+
+def test_quarantine_takes_only_the_bad_lines(tmp_path):
+    lines = ['{"text":"good"}'] * 500
+    lines[100], lines[400] = '{"text":', '{"text":"caf\udce9"}'
+    _, rows = read_in_splits(tmp_path / "a.jsonl", "\n".join(lines), bad_records="quarantine")
+    assert sum(row["text"] == "good" for row in rows) == 498
+    assert [(row["row"], row["record"]) for row in rows if row["role"] == "rejected"] == [
+        (101, '{"text":'),
+        (401, '{"text":"caf\\xe9"}'),
+    ]
