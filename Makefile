@@ -37,7 +37,7 @@ bench: install
 # Keeps the versions that still fit; `make lock UPGRADE=1` takes the newest.
 lock:
 	test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
-	command -v uv || "$(BIN)/python" -m pip install --quiet uv
+	command -v uv >/dev/null || "$(BIN)/python" -m pip install --quiet uv
 	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
 		--group dev --group bench --no-annotate --custom-compile-command 'make lock' \
 		$(if $(UPGRADE),--upgrade) --output-file requirements.lock

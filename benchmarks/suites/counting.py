@@ -31,7 +31,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     yield Check(
         "Completes with a 2 GB heap and 1 GB for each Python worker",
         not tight.failure and tight.python_bytes <= WORKER_LIMIT_BYTES,
-        f"largest Python process {tight.python_bytes / 1e6:.0f} MB",
+        "the run failed" if tight.failure else f"largest Python {tight.python_bytes / 1e6:.0f} MB",
     )
 
 
