@@ -4,7 +4,7 @@ This is Teraman's counting in batches that fit in memory. Teraman merges its bat
 machine; here each is cut at sampled range bounds, and every range is merged by its own task.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +14,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.arrays import Array, in_portions, pack, unpack
+from spark_jobs.counting.block_keys import first_key
 from spark_jobs.counting.encoding import ENCODED
 from spark_jobs.counting.merging import ANY_NUMBER, merge
 from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths
 from spark_jobs.counting.owners import by_owner, owner
 from spark_jobs.counting.ranges import range_bounds, sample_windows, sampling_rate
 from spark_jobs.counting.trie import cut, leaders
-from spark_jobs.counting.windows import bytes_a_window, count_windows, sliding_windows
+from spark_jobs.counting.windows import Windows, bytes_a_window, count_windows, sliding_windows
 from spark_jobs.pipeline.arrow import Rows, map_batches, map_groups
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
@@ -31,14 +32,17 @@ LEADERS_A_LENGTH = 5
 _LONGEST_LEADER = 64
 _LEADER = pa.struct(columns(count="int64", ids=pa.list_(pa.int32())))
 
-_BLOCKS = columns(range="int32", block="int32", trie="binary", leaders=pa.list_(_LEADER))
+_BLOCKS = columns(
+    range="int32", block="int32", first="binary", trie="binary", leaders=pa.list_(_LEADER)
+)
 NGRAM_COUNTS = Table("ngram_counts", _BLOCKS, distinct=("trie",), row_group_bytes=4 * 2**20)
 """The n-grams in order of their ids, by `range` and `block`. Each `trie` can be read alone.
 
-A range's first block names its most frequent n-grams of each length, for the summary.
+`first` is the key of a block's first n-gram, for look-ups. A range's first block names its most
+frequent n-grams of each length, for the summary.
 """
 
-_PIECES = columns(range="int32", owner="string", trie="binary")
+PIECES = columns(range="int32", owner="string", trie="binary")
 _USUAL_BYTES_A_WORD = 6
 _MERGE_BYTES_A_NODE = 16
 _LARGEST_PIECE = 4 * 2**20
@@ -87,12 +91,24 @@ def plan_counting(encoded: DataFrame, lengths: Lengths, work: Workspace) -> Coun
     return CountingPlan(Lengths(lengths.shortest, longest), bounds, tasks, work.task_memory)
 
 
-def explode_windows(encoded: DataFrame, plan: CountingPlan, *, has_segments: bool) -> DataFrame:
-    """Before the shuffle: count each portion's windows, and cut its trie at the range bounds."""
+def explode_windows(
+    encoded: DataFrame,
+    plan: CountingPlan,
+    *,
+    has_segments: bool,
+    counter: Callable[[Windows, Lengths], Iterable[Array]] = lambda *given: [count_windows(*given)],
+    reach: int | None = None,
+) -> DataFrame:
+    """Before the shuffle: count each portion's windows, and cut its trie at the range bounds.
+
+    Another `counter` makes other tries of the same windows, and may `reach` further ahead.
+    """
     longest = plan.lengths.longest
     rows = encoded.where(~F.col("split")).withColumn("following", F.lit(b""))
     if has_segments:
-        segments = with_following(encoded.where("split"), "ids", 4, reach=longest - 1)
+        segments = with_following(
+            encoded.where("split"), "ids", 4, longest - 1 if reach is None else reach
+        )
         rows = rows.unionByName(segments.drop("offset"))
 
     def explode_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
@@ -101,14 +117,18 @@ def explode_windows(encoded: DataFrame, plan: CountingPlan, *, has_segments: boo
                 windows = sliding_windows(owned)
                 for first in range(0, len(windows.starts), plan.windows_at_once):
                     starts = windows.starts[first : first + plan.windows_at_once]
-                    trie = count_windows(windows._replace(starts=starts), plan.lengths)
-                    pieces, offsets, ranges = cut(trie, longest, plan.bounds, _LARGEST_PIECE)
-                    owners = pa.repeat(pa.scalar(name, pa.string()), len(ranges))
-                    yield {"range": ranges, "owner": owners, "trie": pack(pieces, offsets)}
+                    for trie in counter(windows._replace(starts=starts), plan.lengths):
+                        yield cut_at_bounds(trie, plan, name)
 
     counted_in_parts = F.col("split") | (F.col("words") > plan.windows_at_once)
     rows = rows.select("ids", "following", owner(counted_in_parts))
-    return map_batches(rows, explode_partition, _PIECES)
+    return map_batches(rows, explode_partition, PIECES)
+
+
+def cut_at_bounds(trie: Array, plan: CountingPlan, owned_by: str | None) -> Rows:
+    pieces, offsets, ranges = cut(trie, plan.lengths.longest, plan.bounds, _LARGEST_PIECE)
+    owners = pa.repeat(pa.scalar(owned_by, pa.string()), len(ranges))
+    return {"range": ranges, "owner": owners, "trie": pack(pieces, offsets)}
 
 
 def count_ranges(pieces: DataFrame, plan: CountingPlan, min_count: int) -> DataFrame:
@@ -122,6 +142,7 @@ def count_ranges(pieces: DataFrame, plan: CountingPlan, min_count: int) -> DataF
             yield {
                 "range": pa.repeat(of_range["range"][0], count),
                 "block": np.arange(count),
+                "first": [first_key(blocks[start:]) for start in offsets[:-1]],
                 "trie": pack(blocks, offsets),
                 "leaders": pa.array(
                     [_leaders(trie, longest)] + [None] * (count - 1), pa.list_(_LEADER)

@@ -19,8 +19,11 @@ from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
 
 _COLUMNS = columns(n="int32", ngram="string", count="int64", doc_count="int64")
-NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",))
-"""Fact: `top`, the most frequent n-grams of each length."""
+NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",), row_group_bytes=4 * 2**20)
+"""Small row groups let `top` skip most rows by their counts.
+
+Fact: `top`, the most frequent n-grams of each length.
+"""
 
 _BLOCK_KEY = ["range", "block"]
 _QUESTIONS = columns(range="int32", block="int32", asked=pa.list_(pa.int32()))
