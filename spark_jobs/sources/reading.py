@@ -40,7 +40,7 @@ def read_file(path: str | os.PathLike[str], options: SourceOptions) -> Iterator[
         raise UserError(unsupported(str(place)))
     file = InputFile(str(place), place.name, place.name, known, place.stat().st_size)
     reading = Reading(options.model_copy(update={"bad_records": "fail"}))
-    for result in read_split(Reader(Split(file), lambda address: open(address, "rb"), reading)):
+    for result in read_split(Reader(Split(file), lambda _: place.open("rb"), reading)):
         for row in [result] if isinstance(result, dict) else result.to_pylist():
             if row["role"] == "document":
                 marks = row.get("layout") or []

@@ -110,8 +110,10 @@ def guessed_encoding(chunks: Iterable[bytes]) -> str:
             return "utf-8"
     except UnicodeDecodeError:
         pass
-    if len(chunk) == CHUNK_BYTES and not _has_many_nuls(chunk):
-        chunk = chunk[: chunk.rfind(b"\n") + 1 or None]  # So that no character is cut in two.
+    if not _has_many_nuls(chunk):
+        telling = [line for line in chunk.splitlines(keepends=True) if not line.isascii()]
+        # The first and the last line may hold a part of a character.
+        chunk = b"".join(telling[1:-1] if len(telling) > 20 else telling)
     if (best := from_bytes(chunk, cp_isolation=_USUAL_ENCODINGS).best()) is None:
         raise UserError("its encoding cannot be told. Name it with --encoding")
     return best.encoding
