@@ -5,17 +5,23 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from spark_jobs.errors import UserError
+from spark_jobs.pipeline.batches import Batches, BatchOptions
 from spark_jobs.pipeline.options import MemoryOptions, Options
 from spark_jobs.pipeline.plan import Step, needed_stages, plan
-from spark_jobs.pipeline.progress import Progress
 from spark_jobs.pipeline.records import Record
 from spark_jobs.pipeline.runner import execute
 from spark_jobs.pipeline.settings import Settings
-from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.store import Store
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.source import Source, open_source
-from spark_jobs.stages import DEFAULT_RESULTS, RESULTS, standard_stages
+from spark_jobs.stages import (
+    DEFAULT_RESULTS,
+    OTHER_OPTIONS,
+    RESULTS,
+    implied_tables,
+    standard_stages,
+)
+from spark_jobs.text.documents import DOCUMENTS
 from spark_jobs.text.languages import check_supported, is_language_code, language_code
 from spark_jobs.text.options import AnalysisOptions
 
@@ -30,7 +36,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
-    stages: list[Stage]
+    wanted: list[str]
     settings: Settings
     source: Source | None
     store: Store
@@ -39,40 +45,56 @@ class Job:
     def checked(
         cls, given_input: Any, store: Store, build: Sequence[str], options: Mapping[str, Any]
     ) -> Self:
-        """Find every mistake that can be found before a Spark job starts."""
+        """Find every mistake in the call, before a Spark job starts."""
         settings = Settings(options)
         settings.check(option_groups())
         _check_language(settings)
-        stages = needed_stages(standard_stages(settings), _wanted_tables(build))
+        wanted = _wanted_tables(build, settings)
         source = None
         if given_input is not None:
             source = open_source(given_input, settings[SourceOptions], store.place, store.session)
-        return cls(stages, settings, source, store)
+        return cls(wanted, settings, source, store)
 
     def plan(self) -> list[Step]:
-        return plan(self.stages, self.settings, self.source, self.store)
+        return self._plan(self._batches())
 
     def run(self) -> Outcome:
         with self.store.opened_for_writing():
-            steps = self.plan()
-            records = execute(steps, self.source, self.store, Progress())
+            batches = self._batches()
+            steps = self._plan(batches)
+            records = execute(steps, self.source, batches, self.store)
         built = [table.name for step in steps if not step.is_current for table in step.stage.writes]
         return Outcome(self.store.place, records, built)
+
+    def _batches(self) -> Batches:
+        stored = self.store.record(DOCUMENTS.name)
+        return Batches.after_run(self.settings[BatchOptions], stored, has_input=bool(self.source))
+
+    def _plan(self, batches: Batches) -> list[Step]:
+        stages = standard_stages(self.settings, is_batched=batches.is_batched)
+        needed = needed_stages(stages, self.wanted)
+        return plan(needed, self.settings, self.source, batches, self.store)
 
 
 def option_groups() -> list[type[Options]]:
     """Every group of options that a run takes."""
     used = [group for stage in standard_stages(Settings({})) for group in stage.option_groups]
-    return list(dict.fromkeys([*used, AnalysisOptions, MemoryOptions]))
+    return list(dict.fromkeys([*used, *OTHER_OPTIONS, BatchOptions, MemoryOptions]))
 
 
-def _wanted_tables(build: Sequence[str]) -> list[str]:
+def _wanted_tables(build: Sequence[str], settings: Settings) -> list[str]:
     listed = [build] if isinstance(build, str) else build
     names = [name.strip() for names in listed for name in names.split(",") if name.strip()]
+    any_table = [table.name for stage in standard_stages(settings) for table in stage.writes]
+    known = {name: [name] for name in any_table} | RESULTS
     for name in names:
-        if name not in RESULTS:
+        if name not in known:
             raise UserError(f"--build {name}: no such result. Choose from {', '.join(RESULTS)}.")
-    return ["documents", *(table for name in names or DEFAULT_RESULTS for table in RESULTS[name])]
+    tables = [
+        DOCUMENTS.name,
+        *(table for name in names or DEFAULT_RESULTS for table in known[name]),
+    ]
+    return [*tables, *implied_tables(settings, tables)]
 
 
 def _check_language(settings: Settings) -> None:

@@ -2,6 +2,7 @@
 
 from spark_jobs.association import stages as association
 from spark_jobs.clusters import stages as clusters
+from spark_jobs.counting.by_batch import COUNTING_BY_BATCH
 from spark_jobs.counting.counts import count_ngrams
 from spark_jobs.counting.encoding import encode
 from spark_jobs.counting.vocabulary import build_vocabulary
@@ -11,6 +12,7 @@ from spark_jobs.duplicates.signatures import sign_documents
 from spark_jobs.duplicates.stage import find_duplicates
 from spark_jobs.lattice import stages as lattice
 from spark_jobs.levels import stages as levels
+from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.repeats import stages as repeats
@@ -39,6 +41,27 @@ RESULTS: dict[str, list[str]] = {
 """The values of `--build`, and the tables that each stands for."""
 
 
-def standard_stages(settings: Settings) -> list[Stage]:
+OTHER_OPTIONS: list[type[Options]] = [
+    group for feature in _FEATURES for group in getattr(feature, "OPTIONS", [])
+]
+"""The options that decide which stages there are, and so belong to none of the usual ones."""
+
+
+def standard_stages(settings: Settings, *, is_batched: bool = False) -> list[Stage]:
     others = [stage for feature in _FEATURES for stage in feature.stages(settings)]
-    return deduplication.adapted([*MAIN_JOB, number_documents, *others], settings)
+    by_name = {
+        stage.name: stage
+        for stage in [
+            *MAIN_JOB,
+            *(COUNTING_BY_BATCH if is_batched else []),
+            number_documents,
+            *others,
+        ]
+    }
+    return deduplication.adapted(list(by_name.values()), settings)
+
+
+def implied_tables(settings: Settings, wanted: list[str]) -> list[str]:
+    """The tables that an option adds to those that `--build` names."""
+    hooks = [feature.implied_tables for feature in _FEATURES if hasattr(feature, "implied_tables")]
+    return [table for hook in hooks for table in hook(settings, wanted)]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from spark_jobs.errors import UserError
+from spark_jobs.errors import RunError, UserError
 from spark_jobs.terminal import printable
 
 # Each is a module here with a `main(arguments)`. Only the one that is called is imported.
@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 "or give a corpus with --input."
             )
         import_module(f"spark_jobs.cli.{command}").main(arguments)
-    except UserError as mistake:
-        message = "\n".join(map(printable, str(mistake).splitlines()))
+    except (UserError, RunError) as failure:
+        message = "\n".join(map(printable, str(failure).splitlines()))
         print(f"spark-ngrams: {message}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(failure, UserError) else 1)

@@ -38,7 +38,7 @@ _WITH_QUESTIONS = _COLUMNS.append(pa.field("asked", pa.list_(pa.string())))
 _SEGMENT_KEY = [*DOCUMENT_KEY, "segment"]
 
 
-@stage(reads=[DOCUMENTS, SEGMENTS, VOCABULARY], writes=[ENCODED])
+@stage(reads=[DOCUMENTS, SEGMENTS, VOCABULARY], writes=[ENCODED], scope="batch")
 def encode(
     documents: DataFrame,
     segments: DataFrame | None,

@@ -32,4 +32,6 @@ class LengthOptions(Options):
 
 
 class CountOptions(Options):
+    may_differ_between_batches = True
+
     min_count: int = Field(1, ge=1, lt=2**63, description="the smallest count that is written")

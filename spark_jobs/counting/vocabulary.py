@@ -39,6 +39,23 @@ def build_vocabulary(
 ) -> DataFrame:
     """Text in; one row a term out, ordered by count descending, then by code point."""
     work.facts["text_bytes"] = work.record(DOCUMENTS).facts["text_bytes"]
+    totals = count_words(documents, segments, options, analysis, work)
+    return numbered(totals, 0, work)
+
+
+def numbered(totals: DataFrame, first_id: int, work: Workspace) -> DataFrame:
+    indexed = zip_with_index(totals, [F.desc("count"), "word"], "word_id", work)
+    return indexed.withColumn("word_id", (F.col("word_id") + first_id).cast("int"))
+
+
+def count_words(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    options: WordOptions,
+    analysis: AnalysisOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Each `word` with its `count` and `doc_count`."""
     portion_bytes = largest_whole_document(work.task_memory)
 
     def count_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -53,9 +70,7 @@ def build_vocabulary(
 
     texts = all_segments(documents, segments).select("text", "language", owner(F.col("split")))
     partial_counts = map_batches(texts, count_partition, PARTIAL_COUNTS)
-    totals = total_counts(partial_counts, has_owners=segments is not None)
-    numbered = zip_with_index(totals, [F.desc("count"), "word"], "word_id", work)
-    return numbered.withColumn("word_id", F.col("word_id").cast("int"))
+    return total_counts(partial_counts, has_owners=segments is not None)
 
 
 def total_counts(partial_counts: DataFrame, *, has_owners: bool) -> DataFrame:

@@ -17,6 +17,7 @@ from spark_jobs.union_find import smallest_connected
 
 _ENTRIES = columns(part="int32", buckets="binary", nodes="binary")
 _BYTES_AN_ENTRY = 96
+_ONE = np.uint64(1)
 
 
 def candidate_groups(
@@ -25,6 +26,7 @@ def candidate_groups(
     """`digest_high` and `group`, for the word sequences that a chain of shared buckets connects.
 
     A bucket becomes one edge for each member, never its pairs, so a hot one costs no more.
+    Only buckets with a member that `is_new` count.
     """
     band = band_size(threshold)
     bands = SIGNATURE_VALUES // band
@@ -35,8 +37,11 @@ def candidate_groups(
     def deal_out(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
         for rows in in_portions(batches, "signature", portion_bytes):
             nodes, originals = np.unique(rows["digest_high"].to_numpy(), return_index=True)
-            buckets = band_keys(signature_matrix(rows["signature"])[originals], band).ravel()
-            part_of_entry = (buckets % np.uint64(parts)).astype(np.min_scalar_type(parts))
+            keys = band_keys(signature_matrix(rows["signature"])[originals], band) >> _ONE
+            part_of_entry = (keys.ravel() % np.uint64(parts)).astype(np.min_scalar_type(parts))
+            # The lowest bit says whether the member is new.
+            is_new = np.isin(nodes, rows["digest_high"].filter(rows["is_new"]).to_numpy())
+            buckets = (keys << _ONE | is_new[:, None]).ravel()
             order = np.argsort(part_of_entry, kind="stable")
             sizes = np.bincount(part_of_entry.astype(np.int64))
             offsets = offsets_of(sizes[sizes > 0])
@@ -46,7 +51,8 @@ def candidate_groups(
                 "nodes": pack(nodes[order // bands], offsets),
             }
 
-    entries = map_batches(minhashes.select("digest_high", "signature"), deal_out, _ENTRIES)
+    signatures = minhashes.select("digest_high", "signature", "is_new")
+    entries = map_batches(signatures, deal_out, _ENTRIES)
     edges = map_groups(entries, "part", _bucket_edges, EDGES, work.tasks_for(entry_bytes))
     return connected_components(edges, documents, work).toDF("digest_high", "group")
 
@@ -55,6 +61,9 @@ def _bucket_edges(entries: pa.Table) -> Iterator[Rows]:
     buckets, _ = unpack(entries["buckets"], np.uint64)
     order = np.argsort(buckets)
     buckets, nodes = buckets[order], unpack(entries["nodes"], np.int64)[0][order]
-    is_edge = (buckets[1:] == buckets[:-1]) & (nodes[1:] != nodes[:-1])
-    linked, roots = smallest_connected(nodes[1:][is_edge], nodes[:-1][is_edge])
+    # New members sort last, so each member links to its bucket's last one, if that is new.
+    lasts = np.flatnonzero(np.append(np.diff(buckets >> _ONE) != 0, True))
+    last = np.repeat(lasts, np.diff(lasts, prepend=-1))
+    is_edge = (nodes != nodes[last]) & (buckets[last] & _ONE == _ONE)
+    linked, roots = smallest_connected(nodes[is_edge], nodes[last[is_edge]])
     yield {"left": linked[linked != roots], "right": roots[linked != roots]}

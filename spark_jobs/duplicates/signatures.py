@@ -36,7 +36,7 @@ MINHASHES = Table(
 SIGNATURE_TYPE = np.uint16
 
 
-@stage(reads=[DOCUMENTS, SEGMENTS], writes=[MINHASHES])
+@stage(reads=[DOCUMENTS, SEGMENTS], writes=[MINHASHES], scope="batch")
 def sign_documents(
     documents: DataFrame,
     segments: DataFrame | None,

@@ -29,10 +29,18 @@ DUPLICATES = Table(
     prune_by=("batch",),
 )
 
+PREFERENCES = Table(
+    "preferences",
+    columns(doc_id="string", batch="string", preference="int64"),
+    prune_by=("batch",),
+    distinct=("doc_id",),
+)
+"""A keep rule's verdict on each document. Within a batch, the smaller is kept first."""
+
 _DIGEST = ["digest_high", "digest_low"]
 
 
-@stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES], writes=[DUPLICATES])
+@stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES], writes=[DUPLICATES], scope="history")
 def find_duplicates(
     documents: DataFrame,
     segments: DataFrame | None,
@@ -43,27 +51,54 @@ def find_duplicates(
     work: Workspace,
 ) -> DataFrame:
     """Text and signatures in; one row for each duplicate out, in no order."""
-    worded = minhashes.where(F.col("words") > 0)
-    ranked = worded.select(
-        *_DIGEST, F.struct(-F.col("words"), "doc_id", "batch", "words").alias("rank")
-    )
-    originals = ranked.groupBy(*_DIGEST).agg(F.min("rank").alias("rank"))
-
-    groups = candidate_groups(worded, work.record(MINHASHES).rows, similar.threshold, work)
+    contenders = _contenders(minhashes, work)
+    originals = contenders.groupBy(*_DIGEST).agg(F.min("rank").alias("rank"))
+    groups = candidate_groups(contenders, work.record(MINHASHES).rows, similar.threshold, work)
     members = originals.join(groups, "digest_high", "inner").select(
         "rank.doc_id",
         "rank.batch",
         "group",
         "rank",
-        F.col("rank.words").alias("size"),
-        F.lit(False).alias("stays"),
+        (-F.col("rank.fewer_words")).alias("size"),
+        (~F.col("rank.batch").isin(*work.stale_batches)).alias("stays"),
     )
 
     def sets_of(chosen: DataFrame) -> DataFrame:
         return _shingle_sets(chosen, documents, segments, options, shingles.shingle_size, work)
 
     verdicts = find_keepers(members, sets_of, similar.threshold, work)
-    return _with_exact_copies(worded, originals, verdicts)
+    return _with_exact_copies(contenders.where("is_new"), originals, verdicts)
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES, PREFERENCES], writes=[DUPLICATES], scope="history")
+def find_preferred_duplicates(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    minhashes: DataFrame,
+    preferences: DataFrame,
+    options: WordOptions,
+    shingles: ShingleOptions,
+    similar: ThresholdOptions,
+    work: Workspace,
+) -> DataFrame:
+    """`find_duplicates` under a keep rule."""
+    preferred = minhashes.join(preferences, DOCUMENT_KEY, "left")
+    return find_duplicates.function(
+        documents, segments, preferred, options, shingles, similar, work
+    )
+
+
+def _contenders(minhashes: DataFrame, work: Workspace) -> DataFrame:
+    """The new documents and the old keepers, each with its `rank` in keep order."""
+    worded = minhashes.where(F.col("words") > 0)
+    if work.previous is not None:
+        worded = worded.join(work.previous, DOCUMENT_KEY, "left_anti")
+    arrival = F.array_position(F.array(*map(F.lit, ["", *work.batches])), F.col("batch"))
+    preference = (
+        [F.coalesce("preference", F.lit(2**63 - 1))] if "preference" in worded.columns else []
+    )
+    rank = F.struct(arrival, *preference, (-F.col("words")).alias("fewer_words"), "doc_id", "batch")
+    return worded.withColumns({"rank": rank, "is_new": F.col("batch").isin(*work.stale_batches)})
 
 
 def _shingle_sets(

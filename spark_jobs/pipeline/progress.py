@@ -26,8 +26,8 @@ class Progress:
     def started(self, stage: str) -> None:
         self._running[stage] = time.monotonic()
 
-    def finished(self, stage: str, rows: int, seconds: float) -> None:
-        del self._running[stage]
+    def finished(self, stage: str, rows: int) -> None:
+        seconds = time.monotonic() - self._running.pop(stage)
         self._show(f"{stage:<20} {rows:>15,} rows {seconds:>7.1f} s", final=True)
 
     @contextmanager

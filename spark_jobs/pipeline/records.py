@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from spark_jobs.errors import UserError
 
 FORMAT_VERSION = 1
 _PRODUCT = "spark-ngrams"
+_ROW_METRICS = ("numOutputRows", "numCopiedRows")
 _OPERATIONS_THAT_KEEP_ROWS = ("OPTIMIZE", "VACUUM", "SET TBLPROPERTIES", "COMPUTE STATS", "REORG")
 
 
@@ -28,7 +29,19 @@ class Record:
     """The stage's other tables that have no rows and were not stored."""
 
     started: float
+    batches: dict[str, str] = field(default_factory=dict)
+    """For a table that grows by batches: each one's fingerprint, in order of arrival."""
+
+    batch_facts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For a table that is read from the input: each batch's share of `facts`."""
+
+    is_batched: bool = False
+    lineage: str | None = None
+    """For a `growing` table: stays the same for as long as the table is only extended."""
+
     rows: int = 0
+    """Stored as the rows that the commit left alone, and read as all the table's rows."""
+
     finished: float = 0.0
     version: int = -1
 
@@ -53,7 +66,9 @@ class Commit:
 
 def latest_record(newest_first: Iterable[Commit], place: str) -> Record:
     """The record of a table's present rows. Refuses a table that anything else has written."""
+    newest = -1
     for commit in newest_first:
+        newest = max(newest, commit.version)
         if commit.operation.startswith(_OPERATIONS_THAT_KEEP_ROWS):
             continue
         if not (commit.metadata or "").startswith(f'{{"{_PRODUCT}"'):
@@ -65,8 +80,9 @@ def latest_record(newest_first: Iterable[Commit], place: str) -> Record:
                 f"{FORMAT_VERSION}. Upgrade spark-ngrams."
             )
         record = Record(**stored["record"])
-        rows = record.rows + int(commit.metrics.get("numOutputRows", 0))
-        return replace(record, rows=rows, finished=commit.timestamp, version=commit.version)
+        written, copied = (int(commit.metrics.get(name, 0)) for name in _ROW_METRICS)
+        rows = record.rows + written - copied
+        return replace(record, rows=rows, finished=commit.timestamp, version=newest)
     raise foreign_table(place)
 
 

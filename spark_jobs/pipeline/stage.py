@@ -9,7 +9,7 @@ from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.tables import Table
 
 
-Scope = Literal["corpus", "batch", "history"]
+Scope = Literal["corpus", "batch", "history", "growing"]
 """What a stage's rows depend on, and so how much of it a new batch makes it do again.
 
 - `corpus`: anything that it reads. It is rebuilt whole.
@@ -17,6 +17,8 @@ Scope = Literal["corpus", "batch", "history"]
   batches that changed, and its tables, which need a `batch` column, grow by them.
 - `history`: a batch's rows depend on that batch and on those that arrived before it. It is given
   everything, and returns the rows of `Workspace.stale_batches`.
+- `growing`: it is rebuilt whole, but from `Workspace.previous`, and only adds to what that said.
+  So the old batches of the stages that read it stay valid.
 """
 
 

@@ -9,9 +9,11 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructType
 
-from spark_jobs.errors import UserError
+from spark_jobs.errors import RunError, UserError
 from spark_jobs.pipeline.folder import local_record
 from spark_jobs.pipeline.records import (
     FORMAT_VERSION,
@@ -78,16 +80,33 @@ class Store(ABC):
 
     def write(self, table: Table, rows: DataFrame, record: Record) -> Record:
         """Replace a table in one commit, and return the record as it was stored."""
-        writer = rows.writeTo(self.identifier(table.name)).using("delta")
+        writer = self._writer(table, rows, record).using("delta")
         for key, value in _properties(table, rows.columns).items():
             writer = writer.tableProperty(key, value)
+        writer.createOrReplace()
+        return self._committed(table, record)
+
+    def write_batches(
+        self, table: Table, rows: DataFrame, record: Record, replaced: list[str], onto: int
+    ) -> Record:
+        """Add rows to version `onto` of a table and drop the `replaced` batches, in one commit."""
+        # Delta skips the write if another run has built on that version already.
+        once = {"txnAppId": "spark-ngrams", "txnVersion": str(onto + 1), "mergeSchema": "true"}
+        writer = self._writer(table, rows, record).options(**once)
+        if replaced:
+            writer.overwrite(F.col("batch").isin(replaced))
+        else:
+            writer.append()
+        return self._committed(table, record)
+
+    def _writer(self, table: Table, rows: DataFrame, record: Record) -> DataFrameWriterV2:
         options = {"userMetadata": record.to_json(), "compression": table.compression}
-        writer.options(**options).createOrReplace()
+        return _with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
+
+    def _committed(self, table: Table, record: Record) -> Record:
         stored = self.record(table.name)
         if stored is None or stored.started != record.started:
-            raise RuntimeError(
-                f"Another run replaced {table.name}. Try again when it has finished."
-            )
+            raise RunError(f"Another run changed {table.name}. Try again when it has finished.")
         return stored
 
 
@@ -175,7 +194,7 @@ class LocalStore(PathStore):
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise RuntimeError(
+                raise RunError(
                     f"Another run is writing to {self.folder}. Try again when it has finished."
                 ) from None
             try:
@@ -203,6 +222,25 @@ def open_store(
 
 def _quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
+
+
+def _with_plain_strings(rows: DataFrame) -> DataFrame:
+    """Spark Connect names even the default collation, and other Delta readers refuse any."""
+    casts = [(_quoted(column.name), _plain_type(column.dataType)) for column in rows.schema]
+    return rows.selectExpr(
+        *(f"CAST({name} AS {kind}) AS {name}" if "string" in kind else name for name, kind in casts)
+    )
+
+
+def _plain_type(kind: DataType) -> str:
+    if isinstance(kind, StructType):
+        fields = (f"{_quoted(field.name)}: {_plain_type(field.dataType)}" for field in kind)
+        return f"struct<{', '.join(fields)}>"
+    if isinstance(kind, ArrayType):
+        return f"array<{_plain_type(kind.elementType)}>"
+    if isinstance(kind, MapType):
+        return f"map<{_plain_type(kind.keyType)}, {_plain_type(kind.valueType)}>"
+    return "string" if isinstance(kind, StringType) else kind.simpleString()
 
 
 def _properties(table: Table, column_names: list[str]) -> dict[str, str]:

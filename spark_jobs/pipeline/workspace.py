@@ -3,38 +3,47 @@
 import math
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_jobs.pipeline.arrow import spark_schema
+from spark_jobs.pipeline.batches import DEFAULT_BATCH
 from spark_jobs.pipeline.records import Record
 from spark_jobs.pipeline.store import Store
 from spark_jobs.pipeline.tables import Table
 
-DEFAULT_BATCH = "default"
 _LEAST_BYTES_A_TASK = 16 * 2**20
 _MOST_BYTES_A_TASK = 512 * 2**20
 
 
+@dataclass
 class Workspace:
-    def __init__(
-        self, store: Store, inputs: Mapping[str, Record], task_memory: int, batch: str
-    ) -> None:
-        self.task_memory = task_memory
-        """The bytes that one kernel may hold."""
+    _store: Store
+    _inputs: Mapping[str, Record]
 
-        self.batch = batch
-        """The batch that the run's input becomes."""
+    task_memory: int
+    """The bytes that one kernel may hold."""
 
-        self.facts: dict[str, Any] = {}
-        """Small JSON values to record with the stage's tables. `notes` go into the summary."""
+    batch: str = DEFAULT_BATCH
+    """The batch that the run's input becomes."""
 
-        self._store = store
-        self._inputs = inputs
-        self._scratch_tables: list[str] = []
+    batches: Sequence[str] = (DEFAULT_BATCH,)
+    """Every batch of the output, in order of arrival."""
+
+    stale_batches: Sequence[str] = (DEFAULT_BATCH,)
+    """The batches whose rows the stage has to return."""
+
+    previous: DataFrame | None = None
+    """For a `history` or `growing` stage: what is still valid in its own table."""
+
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Small JSON values to record with the stage's tables. `notes` go into the summary."""
+
+    _scratch_tables: list[str] = field(default_factory=list)
 
     @property
     def spark(self) -> SparkSession:

@@ -1,0 +1,141 @@
+"""Building one step: calling its stage, and committing what that returns."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.arrow import spark_schema
+from spark_jobs.pipeline.batches import DEFAULT_BATCH, Batches
+from spark_jobs.pipeline.options import MemoryOptions, Options
+from spark_jobs.pipeline.plan import Step
+from spark_jobs.pipeline.records import Record
+from spark_jobs.pipeline.stage import Input
+from spark_jobs.pipeline.store import Store
+from spark_jobs.pipeline.tables import Table
+from spark_jobs.pipeline.workspace import Workspace
+
+
+def build(
+    step: Step, records: dict[str, Record], source: Input | None, batches: Batches, store: Store
+) -> dict[str, Record]:
+    """`records` has those of the tables that the step reads. Returns those of its own."""
+    stage, started = step.stage, time.time()
+    # A rewired stage still asks for its tables by the names that it was declared with.
+    inputs = {
+        declared.name: records[actual.name]
+        for declared, actual in zip(stage.declared_reads, stage.reads, strict=True)
+        if actual.name in records
+    }
+    work = Workspace(
+        store,
+        inputs,
+        task_memory=step.settings[MemoryOptions].task_memory,
+        batch=batches.incoming or DEFAULT_BATCH,
+        batches=batches.in_order,
+        stale_batches=step.stale_batches if step.goal.batches else batches.in_order,
+        previous=_previous(step, store),
+    )
+    try:
+        if stage.reads_input and not step.stale_batches:
+            results: list[DataFrame | None] = [None] * len(stage.writes)  # Only a removal.
+        else:
+            tables = [_read(table, step, records, store) for table in stage.reads]
+            result = stage.function(*tables, **_arguments(step, source, work))
+            results = list(result) if isinstance(result, tuple) else [result]
+        record = replace(_with_facts(step, work), started=started)
+        return _commit(step, dict(zip(stage.writes, results, strict=True)), record, store)
+    finally:
+        work.drop_scratch()
+
+
+def _previous(step: Step, store: Store) -> DataFrame | None:
+    is_history = step.stage.scope == "history" and step.valid_batches
+    if not (is_history or step.goal.lineage):
+        return None
+    rows = store.read(step.stage.name, step.stored[step.stage.name].version)
+    return rows.where(F.col("batch").isin(step.valid_batches)) if is_history else rows
+
+
+def _read(table: Table, step: Step, records: dict[str, Record], store: Store) -> DataFrame | None:
+    if table.name not in records:
+        return None
+    rows = store.read(table.name, records[table.name].version)
+    if step.stage.scope == "batch" and step.valid_batches and "batch" in rows.columns:
+        return rows.where(F.col("batch").isin(step.stale_batches))
+    return rows
+
+
+def _arguments(step: Step, source: Input | None, work: Workspace) -> dict[str, Any]:
+    def argument(kind: type) -> Any:
+        if issubclass(kind, Options):
+            return step.settings[kind]
+        return source if issubclass(kind, Input) else work
+
+    return {name: argument(kind) for name, kind in step.stage.parameters.items()}
+
+
+def _with_facts(step: Step, work: Workspace) -> Record:
+    """A stage that reads the input sees one batch, so its numbers are added up over all."""
+    if not step.stage.reads_input:
+        return replace(step.goal, facts=work.facts)
+    numbers = {name: value for name, value in work.facts.items() if isinstance(value, int)}
+    stored = step.stored.get(step.stage.name)
+    shares = {batch: stored.batch_facts[batch] for batch in step.valid_batches if stored}
+    shares |= dict.fromkeys(step.stale_batches, numbers)
+    names = numbers or (next(iter(stored.batch_facts.values()), {}) if stored else {})
+    totals = {name: sum(share.get(name, 0) for share in shares.values()) for name in names}
+    return replace(step.goal, facts=work.facts | totals, batch_facts=shares)
+
+
+def _commit(
+    step: Step, results: dict[Table, DataFrame | None], record: Record, store: Store
+) -> dict[str, Record]:
+    """The stage's first table goes last, so that the stage counts as done only when all are."""
+    growing = step.held if step.valid_batches else {}
+    others = step.stage.writes[1:]
+    absent = [each.name for each in others if results[each] is None and each.name not in growing]
+    record = replace(record, absent=absent)
+    written = {}
+    for table, rows in reversed(results.items()):
+        stored = step.stored.get(table.name)
+        if rows is not None:
+            rows = _as_declared(rows, table)
+        elif stored and (stored.rows or table.name not in absent):
+            rows = store.read(table.name, stored.version).limit(0)
+        else:
+            continue
+        if stored and table.name in growing:
+            written[table.name] = _write_batches(table, rows, record, step, store)
+        else:
+            written[table.name] = store.write(table, rows, record)
+    return {name: each for name, each in written.items() if name not in absent}
+
+
+def _write_batches(
+    table: Table, rows: DataFrame, record: Record, step: Step, store: Store
+) -> Record:
+    stored, valid = step.stored[table.name], step.valid_batches
+    replaced = sorted(stored.batches.keys() - valid)
+    staying = stored.rows
+    if replaced:
+        staying = store.read(table.name, stored.version).where(F.col("batch").isin(valid)).count()
+        replaced = sorted({*replaced, *step.stale_batches})
+    return store.write_batches(table, rows, replace(record, rows=staying), replaced, stored.version)
+
+
+def _as_declared(rows: DataFrame, table: Table) -> DataFrame:
+    if table.schema is None:
+        return rows
+    found = dict(rows.dtypes)
+    for column in spark_schema(table.schema):
+        declared = column.dataType.simpleString()
+        if found.get(column.name) != declared:
+            raise UserError(
+                f"The table {table.name} declares the column {column.name} as {declared}, "
+                f"but its stage returned {found.get(column.name, 'no such column')}."
+            )
+    return rows.select(*table.schema.names)

@@ -1,0 +1,31 @@
+from itertools import groupby
+
+import pyarrow as pa
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spark_jobs.arrays import in_portions, in_whole_groups
+
+SIZES = st.lists(st.lists(st.none() | st.integers(0, 90), max_size=9), max_size=6)
+
+
+@settings(derandomize=True)
+@given(SIZES, st.integers(1, 300))
+def test_portions_keep_every_row_and_stay_within_their_size(sizes, size):
+    texts = [[None if length is None else "x" * length for length in batch] for batch in sizes]
+    batches = [pa.record_batch({"text": pa.array(batch, pa.string())}) for batch in texts]
+    portions = [portion["text"].to_pylist() for portion in in_portions(batches, "text", size)]
+    assert [text for portion in portions for text in portion] == sum(texts, [])
+    assert all(
+        len(each) == 1 or 0 < sum(len(text or "") + 16 for text in each) <= size
+        for each in portions
+    )
+
+
+@settings(derandomize=True)
+@given(st.lists(st.integers(0, 9)), st.integers(1, 7), st.integers(1, 100))
+def test_whole_groups_are_never_parted(keys, batch_rows, size):
+    batches = pa.table({"key": pa.array(sorted(keys), pa.int64())}).to_batches(batch_rows)
+    portions = [each["key"].to_pylist() for each in in_whole_groups(batches, "key", size)]
+    assert [key for portion in portions for key in portion] == sorted(keys)
+    assert sum(len(list(groupby(portion))) for portion in portions) == len(set(keys))
