@@ -59,11 +59,10 @@ def list_input(
     listing = Listing()
     roots = [_root(path, listing, session) for path in paths]
     depth = _names_to_tell_apart({root.entry.address for root in roots})
-    excluded = Glob.anywhere(options.exclude)
     seen: set[str] = set()
     for root in roots:
         input_name = "/".join(root.entry.address.split("/")[-depth:])
-        walk = _Walk(root, listing, excluded, output)
+        walk = _Walk(root, listing, _excluded(root, options.exclude), output)
         for found in sorted(walk.found(), key=lambda each: each.address):
             if found.address in seen:
                 continue
@@ -104,6 +103,13 @@ def _root(path: str, listing: Listing, session: SessionOnDemand) -> _Root:
     return _Root(path, entry, Glob([pattern]) if pattern else None)
 
 
+def _excluded(root: _Root, patterns: list[str]) -> Glob:
+    """A pattern may also spell out the way to the input, as `docs/drafts` does for `docs`."""
+    folder = root.entry.address + "/"
+    paths = [path for path in map(full_address, patterns) if path.startswith(folder)]
+    return Glob.anywhere([*patterns, *(path.removeprefix(folder) for path in paths)])
+
+
 def _names_to_tell_apart(addresses: set[str]) -> int:
     depth = 1
     while len({tuple(address.split("/")[-depth:]) for address in addresses}) < len(addresses):
@@ -127,7 +133,7 @@ class _Walk:
 
     def found(self) -> Iterator[Entry | _DeltaTable]:
         if not self._root.entry.is_folder:
-            if not self._excluded.matches(self._root.entry.address):
+            if not self._excluded.matches(self._root.given):
                 yield self._root.entry
             return
         level = [self._root.entry.address]

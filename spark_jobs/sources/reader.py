@@ -1,7 +1,7 @@
 """What every format's reader works with: one split of one file."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO, NamedTuple
@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from spark_jobs.errors import UserError
 from spark_jobs.sources import streams
 from spark_jobs.sources.files import ROW_DIGITS, InputFile
-from spark_jobs.sources.limits import LARGEST_RECORD, MIB
+from spark_jobs.sources.limits import MIB
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.parsed import Row
 
@@ -131,12 +131,3 @@ def take(chunks: Iterator[bytes], size: int) -> bytes:
         taken.append(chunk)
         size -= len(chunk)
     return b"".join(taken)
-
-
-def as_one_record(chunks: Iterable[bytes]) -> bytes:
-    if len(content := take(iter(chunks), LARGEST_RECORD)) > LARGEST_RECORD:
-        raise UserError(
-            f"it has to be read in one piece, and is larger than the limit of "
-            f"{LARGEST_RECORD // MIB} MiB for that"
-        )
-    return content

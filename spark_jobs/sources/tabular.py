@@ -56,7 +56,7 @@ def table_part(table: NamedRows, options: SourceOptions) -> DataFrame:
     if chosen.doc_id:
         name, row = label, F.lit(None).cast("long")
     elif table.is_delta and _has_row_numbers(table.rows):
-        name, row = F.col("_metadata.file_name"), _row_in_file()
+        name, row = _file_in_table(), _row_in_file()
     else:
         # Rows without a file have no order that a second reading would repeat.
         name = F.md5(F.coalesce(quoted(*chosen.text).cast("string"), F.lit("")))
@@ -76,7 +76,7 @@ def delta_part(spark: SparkSession, table: InputFile, options: SourceOptions) ->
     except Exception as failure:
         reason = spark_reason(failure)
         raise UserError(f"Cannot read the Delta table {table.address}: {reason}") from None
-    name = F.concat(F.lit(f"{table.name}/"), F.col("_metadata.file_name"))
+    name = F.concat(F.lit(f"{table.name}/"), _file_in_table())
     row = F.lit(None).cast("long") if chosen.doc_id else _row_in_file()
     whereabouts = _Whereabouts(name, row, F.lit(table.address), F.lit(table.input_name))
     return _with_documents(rows, chosen, whereabouts)
@@ -156,6 +156,11 @@ def _fewest_paths(files: list[InputFile], listing: Listing) -> Iterator[str]:
         folders[file.address.rpartition("/")[0]].append(file.address)
     for folder, addresses in folders.items():
         yield from [folder] if len(addresses) == listing.folder_sizes.get(folder) else addresses
+
+
+def _file_in_table() -> Column:
+    """With its partition folders, as some writers use one file name in all of them."""
+    return F.regexp_extract("_metadata.file_path", r"/((?:[^/=]+=[^/]*/)*[^/]*)$", 1)
 
 
 def _row_in_file() -> Column:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from spark_jobs.errors import UserError
+from spark_jobs.sources.limits import LARGEST_RECORD, MIB
 from spark_jobs.sources.markup import BINARY_EXTRACTORS, TEXT_EXTRACTORS
 from spark_jobs.sources.parsed import Row
-from spark_jobs.sources.reader import Reader, as_one_record, take
+from spark_jobs.sources.reader import Reader, Unreadable, take
 from spark_jobs.sources.streams import decoded
 
 
@@ -15,18 +17,30 @@ def read(reader: Reader) -> Iterator[Row]:
         yield from _plain(reader)
         return
     if suffix in BINARY_EXTRACTORS:
-        text, layout = BINARY_EXTRACTORS[suffix](as_one_record(reader.unpacked()))
+        text, layout = BINARY_EXTRACTORS[suffix](_in_one_piece(reader.unpacked()))
         if not text:
             yield reader.note(f"{reader.file.address} has no text. If it is a scan, it needs OCR.")
     else:
-        text, layout = TEXT_EXTRACTORS[suffix](decoded(as_one_record(reader.chunks())))
+        text, layout = TEXT_EXTRACTORS[suffix](decoded(_in_one_piece(reader.chunks())))
     yield reader.document() | {"text": text, "layout": layout or None}
+
+
+def _in_one_piece(chunks: Iterator[bytes]) -> bytes:
+    if len(content := take(chunks, LARGEST_RECORD)) > LARGEST_RECORD:
+        raise UserError(f"it is larger than the limit of {LARGEST_RECORD // MIB} MiB for markup")
+    return content
 
 
 def _plain(reader: Reader) -> Iterator[Row]:
     chunks, largest = reader.chunks(), reader.reading.largest_whole
     if largest is None:
-        yield reader.document() | {"text": decoded(as_one_record(chunks))}
+        # No quarantine: the file is sound, and other tables of the run may hold its text.
+        if len(content := take(chunks, LARGEST_RECORD)) > LARGEST_RECORD:
+            raise Unreadable(
+                f"{reader.file.address} is needed in one piece here, and is larger than the limit "
+                f"of {LARGEST_RECORD // MIB} MiB for that. Give --document line or paragraph."
+            )
+        yield reader.document() | {"text": decoded(content)}
     elif len(head := take(chunks, largest)) <= largest and reader.split.end is None:
         yield reader.document() | {"text": decoded(head)}
     else:

@@ -58,6 +58,7 @@ def test_globs(corpus, glob, expected):
 
 def test_exclude(corpus):
     assert names(corpus, exclude=["*.md", "deep/", "a b,%20[1].txt"]) == ["README.MD"]
+    assert names(corpus, exclude=str(corpus / "deep")) == READ[:4]
     assert names(corpus, exclude="_posts/**") == [name for name in READ if name != "_posts/a.md"]
 
 

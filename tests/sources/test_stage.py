@@ -62,6 +62,7 @@ def test_a_mixed_folder(tmp_path):
             "a b,%20+[1]é.parquet": {"Text": ["one", None, LONG]},
             "_hidden.parquet": {"text": ["two"]},
             "by/year=2024/part.parquet": {"ID": [7], "body": ["three"]},
+            "_data/a.parquet": {"text": ["five"]},
             "long.txt": LONG,
             "long.txt.gz": gzip.compress(LONG.encode()),
             "records.jsonl": json.dumps({"id": "j", "text": LONG, "year": 2023}) + "\n{broken",
@@ -85,6 +86,7 @@ def test_a_mixed_folder(tmp_path):
         f"{odd}:000000000001": "one",
         f"{odd}:000000000002": None,
         "_hidden.parquet:000000000001": "two",
+        "_data/a.parquet:000000000001": "five",
         "7": "three",
         "d": "four",
     }
@@ -157,6 +159,21 @@ def test_a_catalog_table_is_read_again_only_after_a_change(spark, tmp_path):
         assert sorted(texts(tmp_path / "out").values()) == ["a", "a", "b"]
     finally:
         spark.sql("DROP TABLE source_test")
+
+
+def test_rows_that_a_deletion_vector_hides(spark, tmp_path):
+    table = f"delta.`{tmp_path / 'table'}`"
+    spark.sql(
+        f"CREATE TABLE {table} USING delta PARTITIONED BY (part) "
+        "TBLPROPERTIES (delta.enableDeletionVectors = true) "
+        "AS SELECT string(id) AS text, id % 2 AS part FROM range(0, 6, 1, 1)"
+    )
+    spark.sql(f"DELETE FROM {table} WHERE text = '2'")
+    rows = own_rows(spark, [tmp_path / "table"], tmp_path / "out")
+    assert sorted((row["text"], doc_id[:12], doc_id[-1]) for doc_id, row in rows.items()) == [
+        (str(number), f"table/part={number % 2}", str(number // 2 + 1))
+        for number in (0, 1, 3, 4, 5)
+    ]
 
 
 def test_a_file_system_that_only_spark_reaches(spark, tmp_path):
