@@ -1,0 +1,101 @@
+"""The table of groups: what each shares, what varies, and what unifying it would save."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import in_whole_groups
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.numbering import zip_with_index
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.repeats.members import REPEATS
+from spark_jobs.repeats.noise import noise_in
+from spark_jobs.repeats.wordings import Wordings, shared_and_variable
+from spark_jobs.text.documents import segment_bytes
+from spark_jobs.text.options import WordOptions
+
+_UNRANKED = columns(
+    group_id="int64",
+    size="int64",
+    words="int64",
+    words_saved="int64",
+    noise="string",
+    sentence="string",
+    shared_words="string",
+    template="string",
+    variable_parts=pa.list_(pa.list_(pa.string())),
+)
+REPEAT_GROUPS = Table(
+    "repeat_groups",
+    _UNRANKED.insert(0, pa.field("rank", pa.int64())),
+    prune_by=("rank", "group_id"),
+    distinct=("rank", "group_id", "sentence", "shared_words", "template"),
+    row_group_bytes=8 * 2**20,
+)
+"""Facts: `groups`, and the `sentences`, `words`, `words_saved` and `noise` groups among them."""
+
+_BYTES_A_MEMBER = 1000
+
+
+@stage(reads=[REPEATS], writes=[REPEAT_GROUPS])
+def describe_groups(repeats: DataFrame, options: WordOptions, work: Workspace) -> DataFrame:
+    """Members in; one row a group out, by `rank`, which counts from 1."""
+    portion_bytes = segment_bytes(work.task_memory)
+
+    def on_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        for rows in in_whole_groups(batches, "group_id", portion_bytes):
+            yield described(rows.combine_chunks(), options)
+
+    tasks = work.tasks_for(work.record(REPEATS).rows * _BYTES_A_MEMBER)
+    wordings = (
+        repeats.repartition(tasks, "group_id")
+        .groupBy("group_id", "sentence", "language")
+        .agg(F.count("*").alias("count"), F.min("place").alias("place"))
+        .sortWithinPartitions("group_id", "place")
+    )
+    groups = work.keep(map_batches(wordings, on_partition, _UNRANKED))
+    _note_statistics(groups, work)
+    order = [F.desc("words_saved"), F.col("group_id")]
+    return zip_with_index(groups, [*order], "rank", work).withColumn("rank", F.col("rank") + 1)
+
+
+def described(rows: pa.Table, options: WordOptions) -> dict[str, object]:
+    """Unified, a group's shared words are written once. Noise has nothing to unify."""
+    wordings = Wordings.aligned(rows, options)
+    sizes, noise = wordings.total(1), noise_in(wordings)
+    is_useful = noise.is_null().to_numpy(zero_copy_only=False)
+    return {
+        "group_id": rows["group_id"].take(wordings.leaders),
+        "size": sizes,
+        "words": wordings.total(np.diff(wordings.words.first)),
+        "words_saved": (sizes - 1) * wordings.shared_counts * is_useful,
+        "noise": noise,
+        "sentence": rows["sentence"].take(wordings.leaders),
+        **shared_and_variable(wordings),
+    }
+
+
+def _note_statistics(groups: DataFrame, work: Workspace) -> None:
+    totals = groups.agg(
+        F.count("*").alias("groups"),
+        F.sum("size").alias("sentences"),
+        F.sum("words").alias("words"),
+        F.sum("words_saved").alias("words_saved"),
+        F.count("noise").alias("noise"),
+    ).collect()[0]
+    work.facts |= {name: total or 0 for name, total in totals.asDict().items()}
+    if not totals.groups:
+        work.facts["notes"] = ["Repeats: 0 groups. No sentence resembles another."]
+        return
+    work.facts["notes"] = [
+        f"Repeats: {totals.groups:,} group{'s' * (totals.groups > 1)}, with a mean of "
+        f"{totals.sentences / totals.groups:.2f} sentences and "
+        f"{totals.words / totals.groups:.2f} words in a group.",
+        f"Unifying them would save {totals.words_saved:,} words."
+        + (f" Marked as noise, and not counted in that: {totals.noise:,}." * bool(totals.noise)),
+    ]

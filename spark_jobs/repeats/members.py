@@ -1,0 +1,147 @@
+"""The table `repeats`: each sentence that the paper's algorithm puts in a group with another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import unpack
+from spark_jobs.pipeline.arrow import Rows, map_groups
+from spark_jobs.pipeline.numbering import zip_with_index
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.repeats import pruning
+from spark_jobs.repeats.grouping import group_sentences
+from spark_jobs.repeats.options import RuleOptions
+from spark_jobs.repeats.pieces import LONGEST_SENTENCE
+from spark_jobs.repeats.sentences import REPEAT_SENTENCES
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS
+from spark_jobs.text.order import DOCUMENT_ORDER
+
+REPEATS = Table(
+    "repeats",
+    columns(
+        group_id="int64",
+        doc_id="string",
+        batch="string",
+        source="string",
+        line="int32",
+        page="int32",
+        start="int64",
+        end="int64",
+        sentence="string",
+        words="int32",
+        language="string",
+        place="int64",
+    ),
+    prune_by=("group_id",),
+    distinct=("group_id", "start", "end", "place"),
+)
+"""`place` orders all sentences, and rises by 1 from a sentence to the next in its document."""
+
+_PLACES_A_DOCUMENT = 2**32
+_GROUPED = columns(place="int64", founder="int64", group_id="int64")
+"""`founder` is the place of a group's first sentence. `group_id` counts within one part."""
+
+
+@stage(reads=[DOCUMENTS, DOCUMENT_ORDER, REPEAT_SENTENCES], writes=[REPEATS])
+def find_repeats(
+    documents: DataFrame,
+    document_order: DataFrame,
+    sentences: DataFrame,
+    rule: RuleOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Sentences in; the members of groups out, in no order. Groups count from 0 as they begin."""
+    count, trigrams, too_long = sentences.agg(
+        F.count("*"), F.coalesce(F.sum("size"), F.lit(0)), F.count_if(F.col("size") == 0)
+    ).collect()[0]
+    if too_long:
+        work.facts["notes"] = [
+            f"Runs of over {LONGEST_SENTENCE:,} characters without a sentence's end, left out of "
+            f"repeats: {too_long:,}. If each line is a sentence, give --document line."
+        ]
+    sentences = sentences.where(F.col("size") > 0)
+    place = F.col("doc_number") * _PLACES_A_DOCUMENT + F.col("number")
+    placed = sentences.join(document_order, DOCUMENT_KEY, "inner").withColumn("place", place)
+
+    sentence_bytes = count * pruning.BYTES_A_SENTENCE
+    if sentence_bytes + trigrams * pruning.BYTES_A_TRIGRAM <= work.task_memory:
+        grouped = _grouped(placed.withColumn("part", F.lit(0)), rule, tasks=1)
+    else:
+        sets = pruning.sets_that_may_match(sentences, trigrams, rule.repeat_overlap, work)
+        grouped = _grouped_in_parts(placed, work.keep(sets), sentence_bytes, rule, work)
+    sources = documents.select(*DOCUMENT_KEY, "source")
+    members = placed.join(grouped.hint("shuffle_hash"), "place", "inner")
+    return members.join(sources, DOCUMENT_KEY, "inner")
+
+
+def _grouped_in_parts(
+    placed: DataFrame, sets: DataFrame, sentence_bytes: int, rule: RuleOptions, work: Workspace
+) -> DataFrame:
+    set_count, set_bytes = sets.agg(F.count("*"), F.sum(pruning.trigram_bytes())).collect()[0]
+    most_bytes = sentence_bytes + (set_bytes or 0)
+    if most_bytes <= work.task_memory:
+        parts = sets.select("digest", F.lit(0).alias("part"))
+    else:
+        parts = pruning.in_independent_parts(sets, set_count, placed, most_bytes, work)
+    sentences = placed.select("digest", "place").join(parts, "digest", "left")
+
+    rows = sentences.where(F.col("part").isNotNull()).unionByName(
+        sets.join(parts, "digest", "inner"), allowMissingColumns=True
+    )
+    grouped = _grouped(rows, rule, work.tasks_for(most_bytes)).select("place", "founder")
+    grouped = work.keep(grouped.unionByName(_copies(sentences.where(F.col("part").isNull()))))
+    founders = grouped.where(F.col("place") == F.col("founder")).select("founder")
+    numbered = zip_with_index(founders, ["founder"], "group_id", work)
+    return grouped.join(numbered, "founder", "inner")
+
+
+def _copies(sentences: DataFrame) -> DataFrame:
+    """The groups of sentences that can match nothing but their own copies."""
+    copies = Window.partitionBy("digest")
+    return (
+        sentences.select(
+            "place",
+            F.min("place").over(copies).alias("founder"),
+            F.count("*").over(copies).alias("of"),
+        )
+        .where(F.col("of") > 1)
+        .drop("of")
+    )
+
+
+def _grouped(rows: DataFrame, rule: RuleOptions, tasks: int) -> DataFrame:
+    """A row is a sentence if it has a `place`, and describes a set if it has `trigrams`."""
+
+    def group(part: pa.Table) -> Iterator[Rows]:
+        yield _group_part(part, rule)
+
+    needed = rows.select("part", "digest", "place", "size", "trigrams")
+    return map_groups(needed, "part", group, _GROUPED, tasks)
+
+
+def _group_part(part: pa.Table, rule: RuleOptions) -> Rows:
+    sentences = part.select(["place", "digest"]).drop_null().sort_by("place")
+    described = np.flatnonzero(part["size"].is_valid().to_numpy())
+    digests, firsts = np.unique(part["digest"].to_numpy()[described], return_index=True)
+    sets = part.select(["size", "trigrams"]).take(described[firsts])
+    groups = group_sentences(
+        *unpack(sets["trigrams"], np.uint64),
+        sets["size"].to_numpy(),
+        np.searchsorted(digests, sentences["digest"].to_numpy()),
+        rule.repeat_overlap,
+        rule.repeat_rule == "union",
+    )
+    places = sentences["place"].to_numpy()
+    _, founders, sizes = np.unique(groups, return_index=True, return_counts=True)
+    is_member = sizes[groups] > 1
+    groups = groups[is_member]
+    return {
+        "place": places[is_member],
+        "founder": places[founders[groups]],
+        "group_id": np.cumsum(sizes > 1)[groups] - 1,
+    }

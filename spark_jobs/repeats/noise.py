@@ -1,0 +1,5 @@
+import pyarrow as pa
+
+
+def noise_in(wordings):
+    return pa.nulls(len(wordings.leaders), pa.string())

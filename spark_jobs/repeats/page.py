@@ -1,0 +1,132 @@
+"""What the page of repeats shows, read from an output folder without Spark."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spark_jobs.pipeline.folder import OutputFolder
+
+_MOST_SENTENCES = 30  # of one block
+_MOST_MEMBERS = 1000  # read for one entry
+_MOST_WORDINGS = 12
+_MOST_PLACES = 50  # of one wording
+_MEMBER = ["group_id", "place", "doc_id", "batch", "source", "line", "page", "sentence"]
+
+_Row = dict[str, Any]
+
+
+@dataclass
+class Wording:
+    text: str
+    copies: int = 0
+    places: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A block, or a group that is in none."""
+
+    group_id: int
+    sentences: int
+    copies: int
+    words_saved: int
+    wordings: list[Wording]
+    is_abridged: bool
+
+
+def repeats_context(folder: OutputFolder, most_groups: int) -> dict[str, Any]:
+    """The context of `repeats.html`: the entries that save most words, a block counting as one."""
+    ranked, total = _best_entries(folder, most_groups)
+    shown = [entry["group_ids"][:_MOST_SENTENCES] for entry in ranked]
+    members = _first_members(folder, shown)
+    has_batches = len({member["batch"] for rows in members for member in rows}) > 1
+    return {
+        "repeats": {
+            **folder.records["repeat_groups"].facts,
+            "blocks": folder.records["repeat_blocks"].rows,
+            "rule": folder.settings("repeats")["repeat_rule"],
+            "overlap": folder.settings("repeats")["repeat_overlap"],
+            "entries": [_entry(*each, has_batches) for each in zip(ranked, members, strict=True)],
+            "total_entries": total,
+        }
+    }
+
+
+def _best_entries(folder: OutputFolder, most: int) -> tuple[list[_Row], int]:
+    groups = folder.table("repeat_groups", "repeats").to_pyarrow_table(
+        columns=["group_id", "size", "words_saved"]
+    )
+    blocks = folder.table("repeat_blocks", "repeats").to_pyarrow_table()
+    in_blocks = pc.list_flatten(blocks["group_ids"])
+    lone = groups.filter(pc.invert(pc.is_in(groups["group_id"], in_blocks)))
+    lone = lone.rename_columns({"group_id": "block_id", "size": "copies"})
+    entries = pa.concat_tables([blocks, lone], promote_options="default")
+    entries = entries.filter(pc.field("words_saved") > 0)
+    best = entries.sort_by([("words_saved", "descending"), ("block_id", "ascending")])[:most]
+    rows = [row | {"group_ids": row["group_ids"] or [row["block_id"]]} for row in best.to_pylist()]
+    return rows, len(entries)
+
+
+def _first_members(folder: OutputFolder, group_ids: list[list[int]]) -> list[list[_Row]]:
+    """The earliest members of each list of groups, in order. A group may have millions."""
+    wanted = pa.array([group for groups in group_ids for group in groups], pa.int64())
+    entry_of = np.repeat(np.arange(len(group_ids)), list(map(len, group_ids)))
+    repeats = folder.table("repeats").to_pyarrow_dataset()
+    scanner = repeats.scanner(_MEMBER, pc.field("group_id").isin(wanted))
+    kept = scanner.projected_schema.append(pa.field("entry", pa.int64())).empty_table()
+    for batch in filter(len, scanner.to_batches()):
+        entries = entry_of[pc.index_in(batch["group_id"], wanted).to_numpy()]
+        found = pa.table(batch.append_column("entry", pa.array(entries, pa.int64())))
+        kept = pa.concat_tables([kept, found]).sort_by(
+            [("entry", "ascending"), ("place", "ascending")]
+        )
+        entries = kept["entry"].to_numpy()
+        kept = kept.filter(np.arange(len(kept)) - np.searchsorted(entries, entries) < _MOST_MEMBERS)
+    members: list[list[_Row]] = [[] for _ in group_ids]
+    for row in kept.to_pylist():
+        members[row["entry"]].append(row)
+    return members
+
+
+def _entry(ranked: _Row, members: list[_Row], has_batches: bool) -> Entry:
+    passages = _passages(members)
+    is_cut_short = len(members) == _MOST_MEMBERS
+    wordings: dict[str, Wording] = {}
+    # The others are compared with the first, which should be a whole one.
+    for passage in sorted(passages[: -1 if is_cut_short else None], key=len, reverse=True):
+        text = " ".join(word for member in passage for word in member["sentence"].split())
+        wording = wordings.setdefault(text, Wording(text))
+        wording.copies += 1
+        if len(wording.places) < _MOST_PLACES:
+            wording.places.append(_cited(passage[0], has_batches))
+    sentences = len(ranked["group_ids"])
+    return Entry(
+        ranked["block_id"],
+        sentences,
+        ranked["copies"],
+        ranked["words_saved"],
+        list(wordings.values())[:_MOST_WORDINGS],
+        is_cut_short or len(wordings) > _MOST_WORDINGS or sentences > _MOST_SENTENCES,
+    )
+
+
+def _passages(members: list[_Row]) -> list[list[_Row]]:
+    """Runs of neighbouring sentences. One ends where the block begins again."""
+    passages: list[list[_Row]] = []
+    for member in members:
+        last = passages[-1][-1] if passages else None
+        if last and last["place"] + 1 == member["place"] and last["group_id"] < member["group_id"]:
+            passages[-1].append(member)
+        else:
+            passages.append([member])
+    return passages
+
+
+def _cited(member: _Row, has_batches: bool) -> str:
+    name = f"{member['doc_id']} ({member['batch']})" if has_batches else member["doc_id"]
+    if member["page"] is not None:
+        return f"{name}, page {member['page']}"
+    return name if member["line"] is None else f"{name}:{member['line']}"

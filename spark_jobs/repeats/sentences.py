@@ -1,0 +1,138 @@
+"""The sentences of prose, each with its place and its trigrams."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import in_portions
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.repeats.options import StopWordOptions, analysis_for
+from spark_jobs.repeats.pieces import LONGEST_SENTENCE, PIECES, cut_into_pieces
+from spark_jobs.repeats.trigrams import with_trigrams
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS, SEGMENTS, all_segments, segment_bytes
+from spark_jobs.text.options import AnalysisOptions, WordOptions
+
+_COLUMNS = columns(
+    doc_id="string",
+    batch="string",
+    language="string",
+    number="int64",
+    start="int64",
+    end="int64",
+    line="int32",
+    page="int32",
+    sentence="string",
+    words="int32",
+    size="int32",
+    digest="int64",
+    trigrams="binary",
+)
+REPEAT_SENTENCES = Table(
+    "repeat_sentences",
+    _COLUMNS,
+    prune_by=("batch",),
+    distinct=("start", "end", "sentence", "digest", "trigrams"),
+    row_group_bytes=16 * 2**20,
+)
+"""`trigrams` packs `size` distinct hashes, and `digest` is a hash of that set.
+
+`number` counts a document's rows from 0. A sentence that is too long has no text and size 0.
+"""
+
+_UNNUMBERED = _COLUMNS.set(_COLUMNS.get_field_index("number"), pa.field("segment", pa.int32()))
+_Describe = Callable[[pa.Table], pa.Table]
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS], writes=[REPEAT_SENTENCES], scope="batch")
+def find_sentences(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    options: WordOptions,
+    analysis: AnalysisOptions,
+    stop_words: StopWordOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Text in; one row for each sentence with a trigram out, in no order."""
+    in_language = partial(analysis_for, given=analysis, stop_words=stop_words)
+    describe = partial(with_trigrams, options=options, analysis_for=in_language)
+    size = segment_bytes(work.task_memory)
+    texts = all_segments(documents, segments)
+    of_whole = _map_portions(
+        texts.where(~F.col("split")),
+        lambda rows: _numbered(describe(cut_into_pieces(rows))),
+        _COLUMNS,
+        size,
+    )
+    if segments is None:
+        return of_whole
+    of_split = work.keep(_in_segments(texts.where("split"), describe, size))
+    return of_whole.unionByName(_numbered_across_segments(of_split))
+
+
+def _map_portions(texts: DataFrame, function: _Describe, schema: pa.Schema, size: int) -> DataFrame:
+    def on_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        return map(function, in_portions(batches, "text", size))
+
+    return map_batches(texts, on_partition, schema)
+
+
+def _numbered(sentences: pa.Table) -> pa.Table:
+    rows = np.arange(len(sentences))
+    is_first = rows == 0
+    for name in DOCUMENT_KEY:
+        is_first[1:] |= pc.not_equal(sentences[name][1:], sentences[name][:-1]).to_numpy()
+    return sentences.append_column("number", [rows - np.maximum.accumulate(rows * is_first)])
+
+
+def _in_segments(segments: DataFrame, describe: _Describe, size: int) -> DataFrame:
+    """Cutting is cheap, so it is done twice: only the pieces at the cuts are shuffled."""
+
+    def pieces(rows: pa.Table, at_edge: bool) -> pa.Table:
+        return cut_into_pieces(rows).filter(pc.field("is_edge") == at_edge)
+
+    inner = _map_portions(segments, lambda rows: describe(pieces(rows, False)), _UNNUMBERED, size)
+    edges = _map_portions(segments, partial(pieces, at_edge=True), PIECES, size)
+    return inner.unionByName(_map_portions(_stitched(edges), describe, _UNNUMBERED, size))
+
+
+def _stitched(edges: DataFrame) -> DataFrame:
+    """Join the pieces of each sentence that a cut went through."""
+    in_order = Window.partitionBy(*DOCUMENT_KEY).orderBy("start")
+    opens = F.col("opens") | ~F.col("kind").eqNullSafe(F.lag("kind").over(in_order))
+    runs = edges.withColumn("opens", opens.cast("int")).withColumn(
+        "run", F.sum("opens").over(in_order)
+    )
+    length = F.coalesce(F.length("text"), F.lit(LONGEST_SENTENCE + 1))
+    in_run = F.array_sort(F.collect_list(F.struct("start", "text")))
+    visible_start = F.when(~F.col("is_blank"), F.col("start"))
+    return runs.groupBy(*DOCUMENT_KEY, "language", "kind", "run").agg(
+        F.min("segment").alias("segment"),
+        F.min("start").alias("start"),
+        F.when(F.sum(length) <= LONGEST_SENTENCE, F.array_join(in_run["text"], "")).alias("text"),
+        F.min_by("line", visible_start).alias("line"),
+        F.min_by("page", visible_start).alias("page"),
+    )
+
+
+def _numbered_across_segments(sentences: DataFrame) -> DataFrame:
+    """A count for each segment spares one task the whole of a huge document."""
+    segment = [*DOCUMENT_KEY, "segment"]
+    so_far = F.sum("count").over(Window.partitionBy(*DOCUMENT_KEY).orderBy("segment"))
+    firsts = (
+        sentences.groupBy(*segment)
+        .count()
+        .select(*segment, (so_far - F.col("count")).alias("first"))
+    )
+    in_segment = F.row_number().over(Window.partitionBy(*segment).orderBy("start")) - 1
+    numbered = sentences.join(firsts, segment, "inner").withColumn(
+        "number", F.col("first") + in_segment
+    )
+    return numbered.select(*_COLUMNS.names)
