@@ -195,7 +195,8 @@ def _first_rows(lines: list[str], dialect: _Dialect) -> list[_Row]:
 def _header_place(rows: list[_Row], wanted: str) -> int:
     """The first row that names the text column, or else that is as full as most rows are."""
     top = rows[:_ROWS_ABOVE_HEADER]
-    filled = [sum(map(bool, row.cells)) for row in rows]
+    # The first cell always counts, as pandas leaves the header of its index empty.
+    filled = [1 + sum(map(bool, row.cells[1:])) for row in rows]
     usual = Counter(reversed(filled)).most_common(1)[0][0]
     first_full = next((place for place in range(len(top)) if filled[place] >= min(usual, 2)), 0)
     naming = [place for place, row in enumerate(top) if wanted in map(folded, row.cells)]

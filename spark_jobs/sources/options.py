@@ -9,6 +9,8 @@ from spark_jobs.pipeline.options import Options
 
 
 class SourceOptions(Options):
+    may_differ_between_batches = True
+
     text_column: str | None = Field(
         None,
         description="the column or nested field (meta.body) with the text "

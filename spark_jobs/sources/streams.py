@@ -30,11 +30,6 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-# Among all code pages, a rare one often fits a short text as well as the right one does.
-_USUAL_ENCODINGS = [
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "iso8859_2"),
-    *("koi8_r", "cp932", "euc_jp", "gb18030", "big5", "cp949", "utf_16_le", "utf_16_be"),
-]
 
 
 class WrongEncoding(UserError):
@@ -96,7 +91,7 @@ def stated_encoding(head: bytes, suffix: str) -> tuple[str | None, int]:
 
 def guessed_encoding(chunks: Iterable[bytes]) -> str:
     """UTF-8 if all of the file is that; otherwise the likeliest codec for the first misfit."""
-    from charset_normalizer import from_bytes
+    import chardet
 
     decoder = codecs.getincrementaldecoder("utf-8")()
     chunk = b""
@@ -114,9 +109,9 @@ def guessed_encoding(chunks: Iterable[bytes]) -> str:
         telling = [line for line in chunk.splitlines(keepends=True) if not line.isascii()]
         # The first and the last line may hold a part of a character.
         chunk = b"".join(telling[1:-1] if len(telling) > 20 else telling)
-    if (best := from_bytes(chunk, cp_isolation=_USUAL_ENCODINGS).best()) is None:
+    if not (guess := chardet.detect(chunk)["encoding"]):
         raise UserError("its encoding cannot be told. Name it with --encoding")
-    return best.encoding
+    return guess.lower()
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

@@ -42,6 +42,7 @@ def read(tmp_path):
         ("a.csv", 'Export of May,,\n\n Id , TEXT ,\n1,"x, ""y""\nz",\n2,é,\n'),
         ("a.csv", 'sep=|\nid|text\n1|"x, ""y""\nz"\nid|text\n2|é\n'),
         ("a.csv", 'id,stars,review\n1,5,"x, ""y""\nz"\n2,3.5,é\n'),
+        ("a.csv", ',id,review\n0,1,"x, ""y""\nz"\n1,2,é\n'),
         ("a.tsv", 'id\ttext\n1\t"x, ""y""\nz"\n2\té\n'.encode("utf-16")),
         ("a.jsonl", '{"id":1,"text":"x, \\"y\\"\\nz"}\n\n{"ID":"2","Text":"é"}'),
         ("a.json", '{"id":1,"text":"x, \\"y\\"\\nz"}\r\n{"id":2,"text":"\\u00e9"}\r\n'),
@@ -61,6 +62,10 @@ def test_tsv_without_quoting(read):
 
 def test_one_column_needs_no_quoting(read):
     assert [text for _, text in read("a.csv", 'review\nyes, good\n"a, b"')] == ["yes, good", "a, b"]
+
+
+def test_an_index_column_without_a_name(read):
+    assert [text for _, text in read("a.csv", ",review\n0,good\n1,bad\n")] == ["good", "bad"]
 
 
 def test_derived_ids_hold_the_line(read):
@@ -126,6 +131,8 @@ FRENCH = "Le cœur a ses raisons, déjà très âgées, que la raison ne connaî
         (RUSSIAN * 5, "cp1251", "auto"),
         (RUSSIAN, "utf-8", "auto"),
         (FRENCH, "cp1252", "auto"),
+        ("El niño pidió más café.", "cp1252", "auto"),
+        ("Byl pozdní večer, první máj, večerní máj, byl lásky čas.", "cp1250", "auto"),
         ("plain words\n" * 100_000 + FRENCH * 3, "cp1252", "auto"),
     ],
     ids=lambda value: value[:10],
