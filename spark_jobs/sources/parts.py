@@ -111,7 +111,7 @@ def _with_all_columns(frames: list[DataFrame]) -> list[DataFrame]:
 def _filtered(frame: DataFrame, condition: str) -> DataFrame:
     try:
         kept = frame.where(condition)
-        _ = kept.schema  # Spark Connect checks a query only when it is asked.
+        _ = kept.select(DOCUMENT).schema  # Spark Connect checks only a schema that is new to it.
     except PySparkException as error:
         names = ", ".join(name for name in frame.columns if name != DOCUMENT)
         reason = spark_reason(error).partition(" Did you mean")[0].rstrip(".")
