@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-
-from spark_jobs.arrays import Array
-from spark_jobs.counting.trie import read_node
+from numpy.typing import NDArray
 
 _WORDS_A_KEY = 8
 
@@ -15,8 +13,10 @@ def key_of(ids: Sequence[int]) -> bytes:
     return np.array(ids[:_WORDS_A_KEY], ">i4").tobytes()
 
 
-def first_key(trie: Array) -> bytes:
+def first_key(trie: NDArray[np.uint8]) -> bytes:
     """The key of a block's first n-gram. The nodes before it are its ancestors."""
+    from spark_jobs.counting.trie import read_node  # Look-ups need `key_of` without numba.
+
     ids: list[int] = []
     count = position = 0
     while not count and position < len(trie) and len(ids) < _WORDS_A_KEY:

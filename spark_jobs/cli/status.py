@@ -1,0 +1,39 @@
+"""`spark-ngrams status`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from spark_jobs.cli.looking_up import aligned, lookup_parser, print_json, print_lines
+from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.results.status import Status, as_flags, status_of
+
+
+def main(arguments: list[str]) -> None:
+    flags = lookup_parser("status").parse_args(arguments)
+    status = status_of(OutputFolder(flags.folder))
+    if flags.json:
+        print_json(asdict(status))
+    else:
+        print_lines(_lines(status))
+
+
+def _lines(status: Status) -> Iterator[str]:
+    rows = [
+        [
+            table.name,
+            f"{table.rows:,}",
+            f"{table.seconds:.1f}",
+            table.finished[:16].replace("T", " "),
+            "current" if table.is_current else "out of date",
+            as_flags(table.settings),
+        ]
+        for table in status.tables
+    ]
+    yield f"Tables in {status.path}"
+    yield from aligned(
+        [["table", "rows", "seconds", "built (UTC)", "state", "settings"], *rows], "<>><<<"
+    )
+    if status.batches:
+        yield from ["", f"Batches, in order of arrival: {', '.join(status.batches)}"]
+    if status.notes:
+        yield from ["", *status.notes]

@@ -1,0 +1,58 @@
+"""A Delta table as Parquet row groups, the unit in which a look-up reads and skips."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from math import inf
+from typing import TypeVar
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from deltalake import DeltaTable
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_THREADS = min(os.cpu_count() or 1, 8)
+
+
+@dataclass(frozen=True, eq=False)
+class RowGroup:
+    path: str
+    footer: pq.FileMetaData
+    index: int
+
+    def read(self, *columns: str) -> pa.Table:
+        """The named columns, or else all."""
+        with pa.OSFile(self.path) as file:
+            reader = pq.ParquetFile(file, metadata=self.footer)
+            return reader.read_row_group(self.index, columns or None, use_threads=False)
+
+    def bounds(self, column: str) -> tuple[float, float]:
+        """No value of a numeric column lies outside these."""
+        place = self.footer.schema.names.index(column)
+        statistics = self.footer.row_group(self.index).column(place).statistics
+        known = statistics is not None and statistics.has_min_max
+        return (statistics.min, statistics.max) if known else (-inf, inf)
+
+
+def row_groups(table: DeltaTable) -> list[RowGroup]:
+    paths = sorted(map(unquote, table.file_uris()))
+    footers = {path: pq.read_metadata(path) for path in paths}
+    return [
+        RowGroup(path, footer, index)
+        for path, footer in footers.items()
+        for index in range(footer.num_row_groups)
+    ]
+
+
+def in_parallel(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """`map` on threads. It looks only a few items ahead, so results may decide on later items."""
+    items = iter(items)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        running = [pool.submit(function, item) for item in islice(items, 2 * _THREADS)]
+        while running:
+            yield running.pop(0).result()
+            running += [pool.submit(function, item) for item in islice(items, 1)]
