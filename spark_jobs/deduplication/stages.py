@@ -1,15 +1,28 @@
 """The stages behind the corpus without its duplicates."""
 
+from spark_jobs.deduplication.kept import KEPT, keep_documents
+from spark_jobs.deduplication.options import CountedOptions, KeepOptions
+from spark_jobs.deduplication.preferences import rank_documents
+from spark_jobs.deduplication.rows import DEDUPLICATED, drop_duplicates, store_rows
+from spark_jobs.duplicates.stage import find_preferred_duplicates
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
 
-RESULTS: dict[str, list[str]] = {}
+RESULTS: dict[str, list[str]] = {DEDUPLICATED.name: [DEDUPLICATED.name]}
+
+# Every counting result comes from the text by way of these tables.
+_COUNTED = ("vocabulary", "batch_words", "encoded", "encoded_sentences")
 
 
 def stages(settings: Settings) -> list[Stage]:
-    return []
+    return [store_rows, rank_documents, drop_duplicates, keep_documents]
 
 
 def adapted(pipeline: list[Stage], settings: Settings) -> list[Stage]:
     """The pipeline as the keep rule and counting without duplicates change it."""
-    return pipeline
+    by_name = {stage.name: stage for stage in pipeline}
+    if settings[KeepOptions].is_given:
+        by_name[find_preferred_duplicates.name] = find_preferred_duplicates
+    if settings[CountedOptions].count_deduplicated:
+        by_name |= {name: by_name[name].rewired(KEPT) for name in _COUNTED if name in by_name}
+    return list(by_name.values())

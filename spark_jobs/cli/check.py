@@ -1,0 +1,95 @@
+"""`spark-ngrams check`."""
+
+import json
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from spark_jobs.cli import COMMANDS
+from spark_jobs.pipeline.settings import Settings, flag
+from spark_jobs.search.options import CheckOptions
+from spark_jobs.sources.options import SourceOptions
+
+if TYPE_CHECKING:
+    from spark_jobs.search.index import Index
+
+_READING_OPTIONS = ("encoding", "text_column", "id_column", "language", "other_files")
+
+
+def main(arguments: list[str]) -> None:
+    flags = _parser().parse_intermixed_args(arguments)
+    with _without_unused_libraries():
+        from spark_jobs.search import showing
+        from spark_jobs.search.index import Index
+
+        index = Index(flags.folder)
+        checked = list(_check_files(index, flags))
+        if flags.html:
+            showing.write_html(flags.html, checked, index)
+    if flags.json:
+        print(json.dumps([finding for finding, _ in checked], indent=2))
+    else:
+        print("\n\n".join(showing.for_a_person(*each) for each in checked))
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="spark-ngrams check",
+        description=f"{COMMANDS['check'].capitalize()}.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="the output of a run with --build index")
+    add("files", metavar="FILE", nargs="+", help="files of any format that a run reads")
+    add("--json", action="store_true", help="print JSON")
+    add("--html", metavar="FILE", help="also write a page with the passages side by side")
+    add("--each-document", action="store_true", help="check a file's records one by one")
+    for name, field in CheckOptions.model_fields.items():
+        if field.annotation is bool:
+            add(flag(name), action="store_true", help=field.description)
+        else:
+            add(flag(name), metavar="N", help=f"{field.description} (default: {field.default})")
+    for name in _READING_OPTIONS:
+        add(flag(name), help="as for run (default: as when the corpus was read)")
+    return parser
+
+
+def _check_files(index: "Index", flags: Namespace) -> Iterator[tuple[dict[str, Any], str]]:
+    from spark_jobs.sources.reading import read_file
+    from spark_jobs.text.languages import is_language_code, language_code
+
+    given = {name: value for name, value in vars(flags).items() if value is not None}
+    # Ids matter only for records that are checked one by one.
+    unused = {} if flags.each_document else {"id_column": None}
+    settings = Settings(index.settings | unused | given)
+    reading, options = settings[SourceOptions], settings[CheckOptions]
+    language = language_code(reading.language) if is_language_code(reading.language) else None
+    for file in flags.files:
+        address = os.path.abspath(os.path.expanduser(file))
+        documents = read_file(file, reading)
+        if flags.each_document:
+            texts = ((document.doc_id, document.text or "") for document in documents)
+        else:
+            texts = iter([(address, "\n\n".join(document.text or "" for document in documents))])
+        for doc_id, text in texts:
+            names = {"doc_id": doc_id, "source": address, "language": language}
+            finding = index.check(text, options, is_whole_file=not flags.each_document, **names)
+            yield (
+                {"file": file, **({"doc_id": doc_id} if flags.each_document else {})} | finding,
+                text,
+            )
+
+
+@contextmanager
+def _without_unused_libraries() -> Iterator[None]:
+    """Arrow and numba import these if they can, which would take longer than the check."""
+    hidden = [name for name in ("pandas", "scipy") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]

@@ -1,0 +1,151 @@
+"""Kernels: the passages that a piece of a checked text shares with a piece of the index."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spark_jobs.arrays import Array, kernel, offsets_of
+from spark_jobs.search.candidates import stride_for
+from spark_jobs.search.pieces import PIECE_WORDS, Pieces
+
+LONGEST_EDIT = 12
+"""So many words, on either side, may stand between two shared shingles of a passage."""
+
+SHORTEST_PASSAGE = 8
+"""In words that match."""
+
+_OCCURRENCES_TRIED = 32
+
+
+class Passage(NamedTuple):
+    doc_id: str
+    batch: str
+    source: str
+    first_word: int
+    end_word: int
+    source_first_word: int
+    source_end_word: int
+    start: int
+    end: int
+    source_start: int
+    source_end: int
+
+
+@dataclass(frozen=True)
+class Side:
+    """One piece, ready to be compared."""
+
+    names: dict[str, Any]
+    """Its `doc_id`, `batch`, `source` and `piece`."""
+
+    shingles: Array
+    spans: Array
+
+    @property
+    def words_before(self) -> int:
+        return int(self.names["piece"]) * PIECE_WORDS
+
+
+def sides_of(rows: pa.Table, shingle_size: int) -> Iterator[Side]:
+    pieces = Pieces.of(rows)
+    shingles, first = pieces.shingles(shingle_size)
+    for row, names in enumerate(rows.select(["doc_id", "batch", "source", "piece"]).to_pylist()):
+        yield Side(names, shingles[first[row] : first[row + 1]], pieces.spans(row))
+
+
+def shared_passages(
+    text: Side, source: Side, is_boilerplate: Array, shingle_size: int
+) -> Iterator[Passage]:
+    """In the text's order, and without overlap there. `is_boilerplate` is for its probes."""
+    numbered = pa.array(text.shingles).dictionary_encode()
+    in_text = np.array(numbered.indices.to_numpy())
+    in_source = pc.index_in(pa.array(source.shingles), numbered.dictionary).fill_null(-1)
+    in_source = np.array(in_source.to_numpy())
+    size = min(shingle_size, len(text.spans))
+    found = _align(in_text, in_source, size, min(SHORTEST_PASSAGE, len(text.spans)))
+    if not len(found):
+        return
+
+    stride = stride_for(len(in_text))
+    is_shared = np.isin(in_text[::stride], in_source, kind="table")
+    common, telling = (offsets_of(is_shared & each) for each in (is_boilerplate, ~is_boilerplate))
+    for first, last, source_first, source_last in found.tolist():
+        probes = -(-first // stride), last // stride + 1
+        evidence, against = (each[probes[1]] - each[probes[0]] for each in (telling, common))
+        # Boilerplate may be part of a passage, but cannot make one.
+        if evidence >= against or evidence * stride >= SHORTEST_PASSAGE:
+            yield Passage(
+                *(source.names[name] for name in ("doc_id", "batch", "source")),
+                *(text.words_before + word for word in (first, last + size)),
+                *(source.words_before + word for word in (source_first, source_last + size)),
+                int(text.spans[first, 0]),
+                int(text.spans[last + size - 1, 1]),
+                int(source.spans[source_first, 0]),
+                int(source.spans[source_last + size - 1, 1]),
+            )
+
+
+def boilerplate_words(is_boilerplate: Array, shingles: int, shingle_size: int) -> int:
+    """About how many words lie in stretches of boilerplate that are as long as a passage."""
+    edges = np.flatnonzero(np.diff(is_boilerplate, prepend=False, append=False))
+    lengths = (edges[1::2] - edges[::2] - 1) * stride_for(shingles) + shingle_size
+    return int(lengths[lengths >= SHORTEST_PASSAGE].sum())
+
+
+@kernel
+def _align(text: Array, source: Array, size: int, shortest: int) -> Array:
+    """Shingles are numbered as in the text, and -1 stands for the source's others.
+
+    Gives each passage's first and last shingle in the text, and then in the source.
+    """
+    first_occurrence = np.full(len(text), -1, np.int64)
+    next_occurrence = np.empty(len(source), np.int64)
+    for place in range(len(source) - 1, -1, -1):
+        if source[place] >= 0:
+            next_occurrence[place] = first_occurrence[source[place]]
+            first_occurrence[source[place]] = place
+
+    passages = np.empty((len(text) // size + 1, 4), np.int64)
+    found = free = here = 0
+    while here < len(text):
+        most_matched, there = 0, first_occurrence[text[here]]
+        for _ in range(_OCCURRENCES_TRIED):
+            if there < 0:
+                break
+            first, source_first, before = _follow(text, source, here, there, -1, free - 1, size)
+            last, source_last, after = _follow(text, source, here, there, 1, len(text), size)
+            if before + size + after > most_matched:
+                most_matched = before + size + after
+                passages[found, 0], passages[found, 1] = first, last
+                passages[found, 2], passages[found, 3] = source_first, source_last
+            there = next_occurrence[there]
+        if most_matched >= max(shortest, 1):
+            here = free = passages[found, 1] + size
+            found += 1
+        else:
+            here += 1
+    return passages[:found]
+
+
+@kernel
+def _follow(
+    text: Array, source: Array, here: int, there: int, step: int, limit: int, size: int
+) -> tuple[int, int, int]:
+    """From a shared shingle to the nearest next one, while there is any. Counts matched words."""
+    reach, matched, distance = LONGEST_EDIT + size, 0, 2
+    while distance <= 2 * reach:
+        ahead = max(1, distance - reach)
+        while ahead <= min(reach, distance - 1):
+            in_text, in_source = here + step * ahead, there + step * (distance - ahead)
+            is_inside = (limit - in_text) * step > 0 and 0 <= in_source < len(source)
+            if is_inside and text[in_text] == source[in_source]:
+                matched += min(ahead, distance - ahead, size)
+                here, there, distance = in_text, in_source, 1
+                break
+            ahead += 1
+        distance += 1
+    return here, there, matched

@@ -1,0 +1,56 @@
+"""Kernels: which of a text's shingles to look up, and which pieces are then worth reading."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_jobs.arrays import Array
+from spark_jobs.search.options import CheckOptions
+
+_ENOUGH_PROBES = 512
+_WIDEST_STRIDE = 4
+_NEIGHBOURLY_WORDS = 16
+# The best piece for a probe may be the checked text itself.
+_PIECES_A_PROBE = 2
+# Above this share, the common part is no frame around a text: the text itself is much copied.
+_MOST_BOILERPLATE = 0.9
+
+
+class Proposal(NamedTuple):
+    keys: Array
+    is_boilerplate: Array
+    """For each probe."""
+
+
+def stride_for(shingles: int) -> int:
+    """Every so many shingles, one is looked up: a probe."""
+    return min(max(-(-shingles // _ENOUGH_PROBES), 1), _WIDEST_STRIDE)
+
+
+def probes_of(shingles: Array) -> Array:
+    return shingles[:: stride_for(len(shingles))]
+
+
+def propose(probes: Array, keys: Array, shingles: int, options: CheckOptions) -> Proposal:
+    """`probes` and `keys` are the hits of one piece of a text, which has so many `shingles`."""
+    stride = stride_for(shingles)
+    holders = np.bincount(probes, minlength=-(-shingles // stride))
+    is_boilerplate = holders > options.boilerplate_documents
+    if is_boilerplate.sum() >= _MOST_BOILERPLATE * len(holders):
+        is_boilerplate[:] = False
+    order = np.lexsort((probes, keys))
+    order = order[~is_boilerplate[probes[order]]]
+    probes, keys = probes[order], keys[order]
+
+    # A lone hit is chance. Borrowing leaves hits close together.
+    is_pair = (np.diff(keys) == 0) & (np.diff(probes) * stride <= _NEIGHBOURLY_WORDS)
+    if len(holders) > 1 and len(keys):
+        has_neighbour = np.append(is_pair, False) | np.append(False, is_pair)
+        probes, keys = probes[has_neighbour], keys[has_neighbour]
+
+    pieces, piece_of_hit, hits = np.unique(keys, return_inverse=True, return_counts=True)
+    best_overall = np.argsort(-hits, kind="stable")[: options.mirrors + _PIECES_A_PROBE]
+    order = np.lexsort((keys, -hits[piece_of_hit], probes))
+    place = np.arange(len(order)) - np.searchsorted(probes[order], probes[order])
+    best_for_a_probe = piece_of_hit[order[place < _PIECES_A_PROBE]]
+    return Proposal(pieces[np.union1d(best_overall, best_for_a_probe)], is_boilerplate)

@@ -1,0 +1,59 @@
+"""The options of the index, and of checking texts against it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from spark_jobs.pipeline.options import Options
+from spark_jobs.pipeline.settings import Settings
+from spark_jobs.text.options import WordOptions
+
+
+class IndexOptions(Options):
+    # Three words match by chance in any large corpus, and five miss reworded text.
+    index_shingle_size: int = Field(
+        default=4, ge=2, le=100, description="words in a shingle of the search index"
+    )
+
+
+class CheckOptions(Options):
+    borrowed_coverage: float = Field(
+        default=0.2,
+        gt=0,
+        le=1,
+        description="the coverage from which a checked text counts as borrowed",
+    )
+    boilerplate_documents: int = Field(
+        default=50,
+        ge=1,
+        le=1000,
+        description="text that more indexed documents hold is boilerplate",
+    )
+    mirrors: int = Field(
+        default=5,
+        ge=0,
+        le=1000,
+        description="sources to list that only repeat what better ones cover",
+    )
+    exclude_self: bool = Field(
+        default=False, description="a checked text that is itself indexed is not its own source"
+    )
+
+
+def _as_text(place: object) -> object:
+    return str(place) if isinstance(place, Path) else place
+
+
+class AgainstOptions(Options):
+    against: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+        default=None, description="for --build checks: the output folder that holds the index"
+    )
+    against_schema: str | None = Field(default=None, description="the same, for a catalog schema")
+
+
+def settings_of(stored: Mapping[str, Any]) -> tuple[WordOptions, int]:
+    """What an index takes a word to be, and its shingles' length."""
+    settings = Settings(stored)
+    return settings[WordOptions], settings[IndexOptions].index_shingle_size

@@ -1,0 +1,58 @@
+"""Another output's index, opened on Spark."""
+
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark.sql import DataFrame
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.folder import local_record
+from spark_jobs.pipeline.records import Record
+from spark_jobs.pipeline.store import Store, open_store
+from spark_jobs.pipeline.tables import Table
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.search.options import AgainstOptions
+from spark_jobs.search.tables import PIECES, SHINGLES, SIGNATURES, TERMS
+from spark_jobs.text.documents import DOCUMENTS
+
+_TABLES = (DOCUMENTS, PIECES, SHINGLES, TERMS, SIGNATURES)
+
+
+@dataclass(frozen=True)
+class StoredIndex:
+    store: Store
+    records: dict[str, Record]
+
+    @classmethod
+    def open(cls, place: AgainstOptions, work: Workspace) -> "StoredIndex":
+        if bool(place.against) == bool(place.against_schema):
+            raise UserError(
+                "--build checks needs the index to check against. "
+                "Give either --against DIR or --against-schema CATALOG.SCHEMA."
+            )
+        spark = work.spark
+        store = open_store(place.against, place.against_schema, lambda: spark, shares_files=False)
+        records: dict[str, Record] = {}
+        for table in _TABLES:
+            record = store.record(table.name)
+            if record is None or any(
+                name in records and records[name].fingerprint != fingerprint
+                for name, fingerprint in record.inputs.items()
+            ):
+                raise UserError(
+                    f"The index in {store.place} {'is out of date' if record else 'is missing'}. "
+                    "Run with --build index and that output first."
+                )
+            records[table.name] = record
+        return cls(store, records)
+
+    def read(self, table: Table) -> DataFrame:
+        return self.store.read(table.name, self.records[table.name].version)
+
+
+def index_version(place: AgainstOptions) -> str:
+    """Changes whenever the index may have. Only a local one can tell before Spark starts."""
+    folder = Path(place.against or "").expanduser()
+    records = [local_record(folder / table.name) for table in _TABLES] if place.against else [None]
+    return " ".join(record.fingerprint if record else uuid.uuid4().hex for record in records)
