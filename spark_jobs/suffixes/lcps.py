@@ -1,0 +1,98 @@
+"""Completing the LCPs that reach past a record.
+
+Two suffixes share as many words as the least LCP between their ranks. The sample's LCPs lie in
+ranges, so a question goes to the ranges at its two ends, and their known minima cover the rest.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from spark_jobs.arrays import Array, offsets_of
+from spark_jobs.suffixes.minima import index_minima, minima
+from spark_jobs.suffixes.packing import Arrays, Parcel, dealt
+from spark_jobs.suffixes.parcels import deliver, map_parcels, of_kind
+from spark_jobs.suffixes.range_sort import range_notes
+
+_UNASKED = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Stored parcels of sorted ranges, with what the driver knows of each."""
+
+    parcels: DataFrame
+    sizes: Array
+    starts: Array
+    """The first rank of each; for windows, the first name."""
+
+    least_lcps: Array
+
+    @classmethod
+    def of(cls, stored: DataFrame) -> Self:
+        parcels = of_kind(stored, "range")
+        notes = [row.notes for row in sorted(parcels.select("key", "notes").collect())]
+        sizes, distinct, least_lcps = np.array(notes, np.int64).reshape(-1, 3).T.copy()
+        return cls(parcels, sizes, offsets_of(distinct), least_lcps)
+
+
+def distinct_lcps(of_range: Arrays) -> Array:
+    """A range's LCPs, with one for each name if it holds windows."""
+    lcps: Array = of_range["lcps"]
+    return lcps[of_range["is_new"]] if "is_new" in of_range else lcps
+
+
+def complete_lcps(stored: DataFrame, sources: Mapping[str, Ranges], tasks: int) -> DataFrame:
+    """Answer each kind of question in `stored` from its source. Only the ranges come out."""
+    answers = [_answers(of_kind(stored, kind), source, tasks) for kind, source in sources.items()]
+    return deliver([of_kind(stored, "range"), *answers], _completed, tasks, first="range")
+
+
+def _answers(questions: DataFrame, source: Ranges, tasks: int) -> DataFrame:
+    starts, least_lcps = source.starts, source.least_lcps
+
+    def route(parcel: Parcel) -> Iterator[Parcel]:
+        slots, firsts, lasts = (
+            parcel.arrays["slot"],
+            parcel.arrays["lower"] + 1,
+            parcel.arrays["upper"] + 1,
+        )
+        left = np.searchsorted(starts, firsts, "right") - 1
+        right = np.searchsorted(starts, lasts - 1, "right") - 1
+        for ranges, rows in (left, slice(None)), (right, np.flatnonzero(right > left)):
+            ranges = ranges[rows]
+            asked = {
+                "slot": slots[rows],
+                "first": np.maximum(firsts[rows] - starts[ranges], 0),
+                "last": np.minimum(lasts[rows], starts[ranges + 1]) - starts[ranges],
+            }
+            for each in dealt("questions", ranges, asked):
+                yield each._replace(arrays=each.arrays | {"asker": np.array([parcel.key])})
+        if len(wide := np.flatnonzero(right > left + 1)):
+            between = minima(least_lcps, index_minima(least_lcps), left[wide] + 1, right[wide])
+            yield Parcel(parcel.key, "answers", {"slot": slots[wide], "lcp": between})
+
+    sources = source.parcels, map_parcels(questions, route)
+    return deliver(sources, _answer, tasks, first="range", passing=["answers"])
+
+
+def _answer(_: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    lcps = distinct_lcps(next(parcels).arrays)
+    index = index_minima(lcps)
+    for parcel in parcels:
+        asked = parcel.arrays
+        answers = {"slot": asked["slot"], "lcp": minima(lcps, index, asked["first"], asked["last"])}
+        yield Parcel(int(asked["asker"][0]), "answers", answers)
+
+
+def _completed(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    of_range = next(parcels).arrays
+    further = np.full(len(of_range["lcps"]), _UNASKED)
+    for parcel in parcels:
+        slots = parcel.arrays["slot"]
+        further[slots] = np.minimum(further[slots], parcel.arrays["lcp"])
+    of_range["lcps"] += np.where(further == _UNASKED, 0, further)
+    yield Parcel(key, "range", of_range, range_notes(of_range["lcps"], of_range.get("is_new")))

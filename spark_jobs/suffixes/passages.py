@@ -1,0 +1,197 @@
+"""Repeated passages: the text covered by windows of plain words that also occur earlier.
+
+Only equality matters here, not order, so windows are grouped by hash and never sorted.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import Array, in_portions, pack, unpack
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.suffixes.options import PassageOptions
+from spark_jobs.suffixes.packing import Parcel, by_kind, dealt, joined
+from spark_jobs.suffixes.parcels import deliver, into_parcels, part_of
+from spark_jobs.suffixes.repeated_windows import (
+    HASH_BYTES,
+    PLACE,
+    POSITION_BITS,
+    covered_runs,
+    find_repeats,
+    hash_windows,
+    hash_words,
+    parts_of,
+)
+from spark_jobs.suffixes.spans import passages_in, without_passages
+from spark_jobs.suffixes.tables import PASSAGES, WITHOUT_PASSAGES
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS, SEGMENTS, all_segments, segment_bytes
+from spark_jobs.text.options import WordOptions
+from spark_jobs.text.order import DOCUMENT_ORDER
+from spark_jobs.text.overlap import with_following
+from spark_jobs.text.words import Words, split_words
+
+_HASHED = columns(
+    doc_id="string", batch="string", doc_number="int64", segment="int32", hashes="binary"
+)
+_RUNS = columns(doc_number="int64", first="int64", last="int64", is_original="bool")
+_FRAGMENTS = PASSAGES.schema.append(pa.field("began_earlier", pa.bool_()))
+_SEGMENT_KEY = ["doc_number", "segment"]
+_BYTES_A_TEXT_BYTE = 24  # Enough for a word in every three bytes.
+_STRETCH_BITS = 16
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS, DOCUMENT_ORDER], writes=[PASSAGES, WITHOUT_PASSAGES])
+def find_passages(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    document_order: DataFrame,
+    word_options: WordOptions,
+    options: PassageOptions,
+    work: Workspace,
+) -> tuple[DataFrame, DataFrame | None]:
+    """Text in; its repeated spans out, and the text without them if that is asked for."""
+    size, portion_bytes = options.passage_words, segment_bytes(work.task_memory)
+    texts = all_segments(documents, segments).drop("layout").join(document_order, DOCUMENT_KEY)
+    whole = texts.where(~F.col("split")).withColumn("offset", F.lit(0).cast("long"))
+
+    def tokenised(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[pa.Table, Words]]:
+        for rows in in_portions(batches, "text", portion_bytes):
+            yield rows, split_words(rows["text"], word_options, rows["language"])
+
+    def map_words(
+        rows: DataFrame, function: Callable[[pa.Table, Words], Rows], schema: pa.Schema
+    ) -> DataFrame:
+        return map_batches(
+            rows, lambda batches: (function(*each) for each in tokenised(batches)), schema
+        )
+
+    kernel_bytes = work.record(DOCUMENTS).facts["text_bytes"] * _BYTES_A_TEXT_BYTE
+    parts, tasks = work.parts_for(kernel_bytes), work.tasks_for(kernel_bytes)
+
+    def of_whole(batches: Iterator[pa.RecordBatch]) -> Iterator[Parcel]:
+        for rows, words in tokenised(batches):
+            yield from _windows(rows, hash_words(words), words.first, size, parts)
+
+    def of_segments(batches: Iterator[pa.RecordBatch]) -> Iterator[Parcel]:
+        for rows in in_portions(batches, "hashes", 4 * portion_bytes):
+            hashes, offsets = unpack(rows["hashes"], np.uint64)
+            first = offsets.astype(np.int64) // 2
+            yield from _windows(rows, hashes.reshape(-1, 2).copy(), first, size, parts)
+
+    sources = [into_parcels(whole.select("doc_number", "offset", "language", "text"), of_whole)]
+    if segments is not None:
+        hashed = work.keep(map_words(texts.where("split"), _hashed, _HASHED))
+        extended = with_following(hashed, "hashes", HASH_BYTES, size - 1).select(
+            "doc_number", "offset", F.concat("hashes", "following").alias("hashes")
+        )
+        sources.append(into_parcels(extended, of_segments))
+    runs = work.keep(_repeated_runs(sources, size, parts, tasks))
+
+    of_documents = runs.groupBy("doc_number").agg(_listed_runs())
+    marked = whole.join(of_documents, "doc_number", "left")
+    has_runs = F.col("runs").isNotNull()
+    passages = map_words(marked.where(has_runs), passages_in, _FRAGMENTS).drop("began_earlier")
+    if segments is not None:
+        of_split = _runs_by_segment(hashed, runs, portion_bytes)
+        split = texts.where("split").join(of_split, _SEGMENT_KEY, "left")
+        fragments = map_words(split.where(has_runs), passages_in, _FRAGMENTS)
+        passages = passages.unionByName(_joined_up(fragments))
+        marked = marked.unionByName(split)
+    if not options.cut_passages:
+        return passages, None
+    shortened = map_words(marked.where(has_runs), _shortened, WITHOUT_PASSAGES.schema)
+    return passages, shortened.unionByName(marked.where(~has_runs).select(*shortened.columns))
+
+
+def _hashed(rows: pa.Table, words: Words) -> Rows:
+    return rows.append_column("hashes", pack(hash_words(words).ravel(), 2 * words.first))
+
+
+def _shortened(rows: pa.Table, words: Words) -> Rows:
+    return rows.drop_columns("text").append_column("text", without_passages(rows, words))
+
+
+def _windows(
+    rows: pa.Table, hashes: Array, first: Array, size: int, parts: int
+) -> Iterator[Parcel]:
+    """Repeats inside the rows are settled at once, so no task gets every copy of a window."""
+    first_places = (rows["doc_number"].to_numpy() << POSITION_BITS) + rows["offset"].to_numpy()
+    windows = hash_windows(hashes, first, first_places, size)
+    is_first, is_repeated = find_repeats(windows)
+    yield from _marks("later", windows[~is_first, PLACE], parts)
+    firsts = np.flatnonzero(is_first)
+    for parcel in dealt("windows", parts_of(windows, parts)[firsts], {"row": firsts}):
+        row = parcel.arrays["row"]
+        arrays = {"windows": windows.take(row, axis=0), "is_repeated": is_repeated[row]}
+        yield parcel._replace(arrays=arrays)
+
+
+def _marks(kind: str, places: Array, parts: int) -> Iterator[Parcel]:
+    return dealt(kind, part_of(places >> _STRETCH_BITS, parts), {"places": places})
+
+
+def _repeated_runs(sources: list[DataFrame], size: int, parts: int, tasks: int) -> DataFrame:
+    def mark(_: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        arrays = joined(parcel.arrays for parcel in parcels)
+        is_first, is_repeated = find_repeats(arrays["windows"])
+        places = arrays["windows"][:, PLACE]
+        yield from _marks("later", places[~is_first], parts)
+        yield from _marks(
+            "original", places[is_first & (is_repeated | arrays["is_repeated"])], parts
+        )
+
+    def as_runs(_: int, parcels: Iterator[Parcel]) -> Iterator[Rows]:
+        for kind, arrays in by_kind(parcels).items():
+            firsts, lasts = covered_runs(arrays["places"], size)
+            doc_numbers = firsts >> POSITION_BITS
+            yield {
+                "doc_number": doc_numbers,
+                "first": firsts - (doc_numbers << POSITION_BITS),
+                "last": lasts - (doc_numbers << POSITION_BITS),
+                "is_original": np.full(len(firsts), kind == "original"),
+            }
+
+    return deliver([deliver(sources, mark, tasks, passing=["later"])], as_runs, tasks, schema=_RUNS)
+
+
+def _listed_runs() -> Column:
+    return F.collect_list(F.struct("first", "last", "is_original")).alias("runs")
+
+
+def _runs_by_segment(hashed: DataFrame, runs: DataFrame, stretch: int) -> DataFrame:
+    """The runs near each segment. They meet by stretches, so no segment sees all of a document's."""
+
+    def stretches(first: Column, last: Column) -> Column:
+        return F.explode(F.sequence(F.floor(first / stretch), F.floor(last / stretch)))
+
+    words = (F.octet_length("hashes") / HASH_BYTES).cast("long")
+    in_order = Window.partitionBy("doc_number").orderBy("segment")
+    extents = hashed.select(*_SEGMENT_KEY, words.alias("words")).withColumn(
+        "offset", F.sum("words").over(in_order) - F.col("words")
+    )
+    offset = F.col("offset")
+    near = extents.withColumn("stretch", stretches(offset - 1, offset + F.col("words"))).join(
+        runs.withColumn("stretch", stretches(F.col("first"), F.col("last"))),
+        ["doc_number", "stretch"],
+        "inner",
+    )
+    return near.groupBy(*_SEGMENT_KEY, "offset").agg(_listed_runs())
+
+
+def _joined_up(fragments: DataFrame) -> DataFrame:
+    in_order = Window.partitionBy(*DOCUMENT_KEY).orderBy("start")
+    passage = F.count_if(~F.col("began_earlier")).over(in_order)
+    return (
+        fragments.withColumn("passage", passage)
+        .groupBy(*DOCUMENT_KEY, "passage")
+        .agg(
+            F.min("start").alias("start"), F.max("end").alias("end"), F.sum("words").alias("words")
+        )
+        .drop("passage")
+    )

@@ -1,0 +1,151 @@
+"""Sorting records between sampled range bounds, on the two sides of one shuffle."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from spark_jobs.arrays import Array
+from spark_jobs.counting.ranges import sampling_rate
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.suffixes.blocks import BEFORE, Layout, distinct_documents, documents_in
+from spark_jobs.suffixes.packing import Arrays, Parcel, dealt, joined, taken, unpacked
+from spark_jobs.suffixes.parcels import deliver, map_parcels
+from spark_jobs.suffixes.records import (
+    IS_SAMPLE,
+    MOST_RECORDS,
+    PERIOD,
+    PLACE,
+    RANKED_COLUMNS,
+    SYMBOL_BEFORE,
+    compare_neighbours,
+    make_records,
+    ranges_of,
+    reduced_length,
+    sort_records,
+)
+
+_BYTES_BESIDE_A_RECORD = 64
+_SAMPLE_FACTOR = 16  # Over n-gram counting's, which evens the ranges out to about 1%.
+
+
+@dataclass(frozen=True)
+class Text:
+    """The corpus, or a reduced text whose symbols each stand for `weight` words."""
+
+    blocks: DataFrame
+    layout: Layout
+    weight: int = 1
+
+
+def sort_into_ranges(text: Text, ranks: DataFrame | None, work: Workspace) -> DataFrame:
+    """All suffixes, given the sample's `ranks`; without them, the sample by its windows.
+
+    Each range gives a parcel `range`, whose `lcps` lack what its `letters` and `ranks` ask for.
+    """
+    layout, weight = text.layout, text.weight
+    dtype = np.int32 if layout.length < 2**29 else np.int64
+    count = reduced_length(layout.length) if ranks is None else layout.length
+    record_bytes = 2 * RANKED_COLUMNS * np.dtype(dtype).itemsize + _BYTES_BESIDE_A_RECORD
+    ranges = max(work.parts_for(count * record_bytes), -(-count // MOST_RECORDS))
+    tasks = work.tasks_for(count * record_bytes)
+    rate = sampling_rate(count, _SAMPLE_FACTOR * ranges)
+
+    def records_of(key: int, block: Arrays, rate: float) -> Array:
+        origin, symbols = layout.origin(key), block["symbols"]
+        indices = BEFORE + np.flatnonzero(symbols[BEFORE : BEFORE + layout.block_length])
+        if "ranks" not in block:
+            indices = indices[IS_SAMPLE[(origin + indices) % PERIOD]]
+        if rate < 1:
+            indices = indices[np.random.default_rng(key).random(len(indices)) < rate]
+        return make_records(symbols, block.get("ranks"), indices, origin, dtype)
+
+    def draw(key: int, block: Arrays) -> Iterator[Parcel]:
+        yield Parcel(key, "records", {"records": records_of(key, block, rate)})
+
+    def send_to_ranges(key: int, block: Arrays) -> Iterator[Parcel]:
+        records = records_of(key, block, 1)
+        is_corpus = "ranks" in block and "doc_start" in block
+        for parcel in dealt(
+            "records", ranges_of(records, bounds), {"row": np.arange(len(records))}
+        ):
+            arrays = {"records": records.take(parcel.arrays["row"], axis=0)}
+            if is_corpus:
+                arrays |= _documents_of(arrays["records"][:, PLACE], block)
+            yield parcel._replace(arrays=arrays)
+
+    def sort_range(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        return _sorted_range(key, joined(each.arrays for each in parcels), bounds, weight)
+
+    bounds = _bounds(_map_blocks(text, ranks, draw, work), ranges) if ranges > 1 else None
+    if bounds is None:
+        bounds = np.empty((0, 0), dtype)
+    return deliver([_map_blocks(text, ranks, send_to_ranges, work)], sort_range, tasks)
+
+
+def range_notes(lcps: Array, is_new: Array | None = None) -> list[int]:
+    """A range's suffixes, its distinct windows and its least LCP."""
+    return [len(lcps), len(lcps) if is_new is None else int(is_new.sum()), int(lcps.min())]
+
+
+def _map_blocks(
+    text: Text,
+    ranks: DataFrame | None,
+    function: Callable[[int, Arrays], Iterator[Parcel]],
+    work: Workspace,
+) -> DataFrame:
+    layout = text.layout
+    if ranks is None:
+        return map_parcels(text.blocks, lambda block: function(block.key, block.arrays))
+
+    def with_ranks(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        # A block of a reduced text is missing if only stop words lie behind it.
+        if (block := next(parcels)).kind == "block":
+            yield from function(key, block.arrays | {"ranks": layout.gathered(parcels)})
+
+    tasks = work.tasks_for(layout.length * 16)
+    return deliver([text.blocks, ranks], with_ranks, tasks, first="block")
+
+
+def _bounds(drawn: DataFrame, ranges: int) -> Any:
+    """The last suffix of each range but the last; None if nothing was drawn."""
+    sample = joined(map(unpacked, drawn.select("arrays").toArrow()["arrays"])).get("records")
+    if sample is None:
+        return None
+    picks = np.unique(np.arange(1, ranges) * len(sample) // ranges)
+    return sample[sort_records(sample)[picks[picks > 0] - 1]]
+
+
+def _documents_of(ascending_places: Array, block: Arrays) -> Arrays:
+    starts = np.append(np.searchsorted(ascending_places, block["doc_start"]), len(ascending_places))
+    return taken(documents_in(block), np.flatnonzero(np.diff(starts)))
+
+
+def _sorted_range(key: int, arrays: Arrays, bounds: Array, weight: int) -> Iterator[Parcel]:
+    # The bound ended the range before, so it gives the first suffix its LCP.
+    records = arrays.pop("records")
+    if key:
+        records = np.concatenate([bounds[key - 1 : key], records])
+    own = slice(1 if key else 0, None)
+    order = sort_records(records)
+    shared, lower, upper, by_rank, is_new = (
+        each[own] for each in compare_neighbours(records, order)
+    )
+    lcps = shared.astype(np.int64) * weight
+    result = {"places": records[:, PLACE][order[own]], "lcps": lcps}
+    if records.shape[1] != RANKED_COLUMNS:
+        result |= {"is_new": is_new, "goes_on": (records[:, PERIOD - 1] & 1 > 0)[order[own]]}
+    elif arrays:
+        before = records[:, SYMBOL_BEFORE].copy()[order]
+        result |= distinct_documents(arrays) | {
+            "turns": ((np.diff(before, prepend=0) != 0) | (before == 0))[own],
+            "edge_words": records[order[own][[0, -1]], 0] >> 1,
+        }
+    yield Parcel(key, "range", result, range_notes(lcps, result.get("is_new")))
+
+    # Different words share nothing, but different names may begin with the same words.
+    for kind, asks in ("ranks", by_rank), ("letters", ~by_rank & (upper >= 0) & (weight > 1)):
+        if len(slots := np.flatnonzero(asks)):
+            yield Parcel(key, kind, {"slot": slots, "lower": lower[slots], "upper": upper[slots]})

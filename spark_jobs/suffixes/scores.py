@@ -1,0 +1,140 @@
+"""Yamamoto and Church's mutual information: MI(xYz) = log2(tf(xYz) tf(Y) / (tf(xY) tf(Yz))).
+
+Each of the three shorter phrases is known by a length and the rank of one of its occurrences.
+Either it is the longest member of the class of that length around that rank, or there is no such
+class, and it occurs as often as the phrase that is one word longer.
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from spark_jobs.arrays import Array
+from spark_jobs.pipeline.arrow import Rows
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.suffixes.blocks import BEFORE
+from spark_jobs.suffixes.classes import map_classes
+from spark_jobs.suffixes.options import PhraseOptions
+from spark_jobs.suffixes.packing import Arrays, Parcel, by_kind, dealt, joined, taken
+from spark_jobs.suffixes.parcels import deliver, map_parcels, part_of
+from spark_jobs.suffixes.phrases import BYTES_A_WORD, CLASS_COLUMNS, is_wanted, spelt
+from spark_jobs.suffixes.suffix_array import first_ranks
+from spark_jobs.suffixes.tables import PHRASE_SCORES, SUFFIX_RANGES, SUFFIX_TEXT
+from spark_jobs.suffixes.text import as_parcels, stored_layout
+from spark_jobs.text.order import DOCUMENT_ORDER
+
+# The words that each shorter phrase leaves out: at the front, and in all.
+_SHORTER = {"xY": (0, 1), "Yz": (1, 1), "Y": (1, 2)}
+_RANK_BITS = 40
+
+
+@stage(reads=[SUFFIX_RANGES, SUFFIX_TEXT, DOCUMENT_ORDER], writes=[PHRASE_SCORES])
+def score_phrases(
+    suffix_ranges: DataFrame,
+    suffix_text: DataFrame,
+    _document_order: DataFrame,
+    options: PhraseOptions,
+    work: Workspace,
+) -> DataFrame:
+    """The suffix array in; the rows of `phrases` out, with `mi`."""
+    layout, starts = stored_layout(work), first_ranks(work)
+    documents = work.record(DOCUMENT_ORDER).rows
+    parts = work.parts_for(layout.length * BYTES_A_WORD)
+    tasks = work.tasks_for(layout.length * BYTES_A_WORD)
+
+    def send_ranks(parcel: Parcel) -> Iterator[Parcel]:
+        places = parcel.arrays["places"]
+        return layout.scattered("ranks", places, starts[parcel.key] + np.arange(len(places)))
+
+    def send_to_blocks(classes: Arrays) -> Iterator[Parcel]:
+        classes["is_wanted"] = is_wanted(classes, options)
+        return dealt("classes", classes["first"] // layout.block_length, classes)
+
+    def ask(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        kinds = by_kind(parcels)
+        if "classes" in kinds:
+            ranks = layout.gathered([Parcel(key, "ranks", kinds["ranks"])])
+            classes = kinds["classes"] | {"index": kinds["classes"]["first"] - layout.origin(key)}
+            yield from _questions(key, classes, kinds["block"]["symbols"], ranks, parts)
+
+    def spell_block(key: int, parcels: Iterator[Parcel]) -> Iterator[Rows]:
+        kinds = by_kind(parcels)
+        if "wanted" in kinds:
+            classes = _with_mi(kinds, layout.origin(key) + BEFORE, starts[-1])
+            for rows in spelt(classes, kinds["block"], layout.origin(key), documents):
+                yield rows | {"mi": pa.array(rows["mi"], mask=rows["max_n"] == 1)}
+
+    blocks = as_parcels(suffix_text)
+    classes = map_classes(suffix_ranges, send_to_blocks, work)
+    asked = deliver([blocks, map_parcels(suffix_ranges, send_ranks), *classes], ask, tasks)
+    answered = deliver([asked], _answer, tasks, first="counts", passing=["wanted"])
+    return deliver([blocks, answered], spell_block, tasks, schema=PHRASE_SCORES.schema)
+
+
+def _questions(
+    block: int, classes: Arrays, symbols: Array, ranks: Array, parts: int
+) -> Iterator[Parcel]:
+    """A class and the questions about it meet by their first word and length."""
+
+    def meeting_place(indices: Array, lengths: Array) -> Array:
+        return part_of((symbols[indices] >> 1 << 24) + lengths, parts)
+
+    counts = {name: classes[name] for name in ("max_n", "rank", "count")}
+    yield from dealt("counts", meeting_place(classes["index"], classes["max_n"]), counts)
+    wanted = taken(classes, classes["is_wanted"])
+    yield Parcel(block, "wanted", {name: wanted[name] for name in CLASS_COLUMNS})
+    for kind, (skipped, left_out) in _SHORTER.items():
+        asks = wanted["max_n"] > left_out
+        if not skipped:
+            asks &= wanted["min_n"] == wanted["max_n"]
+        indices, max_n = wanted["index"][asks] + skipped, wanted["max_n"][asks]
+        asked = {"first": wanted["first"][asks], "max_n": max_n, "rank": ranks[indices]}
+        asked["block"] = np.full(len(indices), block)
+        yield from dealt(kind, meeting_place(indices, max_n - left_out), asked)
+
+
+def _answer(_: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    held, first_question = [], []
+    for parcel in parcels:
+        if parcel.kind != "counts":
+            first_question.append(parcel)
+            break
+        held.append(parcel.arrays)
+    if not held:
+        return
+    classes = joined(held)
+    # Classes of one length do not overlap, so length and rank put them in one order.
+    lengths = np.unique(classes["max_n"])
+    keys = np.searchsorted(lengths, classes["max_n"]) << _RANK_BITS | classes["rank"]
+    order = np.argsort(keys)
+    keys, classes = keys[order], taken(classes, order)
+    for parcel in chain(first_question, parcels):
+        asked = parcel.arrays
+        length = asked["max_n"] - _SHORTER[parcel.kind][1]
+        sought = np.searchsorted(lengths, length) << _RANK_BITS | asked["rank"]
+        near = taken(classes, np.searchsorted(keys, sought, "right") - 1)
+        inside = (near["rank"] <= asked["rank"]) & (asked["rank"] < near["rank"] + near["count"])
+        answers = {"first": asked["first"], "max_n": asked["max_n"], "count": near["count"]}
+        found = taken(answers, inside & (near["max_n"] == length))
+        yield Parcel(int(asked["block"][0]), parcel.kind, found)
+
+
+def _with_mi(kinds: dict[str, Arrays], start: int, words: int) -> Arrays:
+    def identities(classes: Arrays) -> Array:
+        return np.asarray((classes["first"] - start) << 32 | classes["max_n"])
+
+    classes = taken(kinds["wanted"], np.argsort(identities(kinds["wanted"])))
+
+    def count_of(kind: str, otherwise: Array) -> Array:
+        counts = otherwise.astype(np.float64)
+        if answers := kinds.get(kind):
+            counts[np.searchsorted(identities(classes), identities(answers))] = answers["count"]
+        return counts
+
+    without_last, without_first = count_of("xY", classes["count"]), count_of("Yz", classes["count"])
+    middle = count_of("Y", np.where(classes["max_n"] == 2, words, without_first))
+    return classes | {"mi": np.log2(classes["count"] * middle / (without_last * without_first))}
