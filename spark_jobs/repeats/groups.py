@@ -60,20 +60,23 @@ def describe_groups(repeats: DataFrame, options: WordOptions, work: Workspace) -
     )
     groups = work.keep(map_batches(wordings, on_partition, _UNRANKED))
     _note_statistics(groups, work)
-    order = [F.desc("words_saved"), F.col("group_id")]
-    return zip_with_index(groups, [*order], "rank", work).withColumn("rank", F.col("rank") + 1)
+    ranked = zip_with_index(groups, [F.desc("words_saved"), "group_id"], "rank", work)
+    return ranked.withColumn("rank", F.col("rank") + 1)
 
 
 def described(rows: pa.Table, options: WordOptions) -> dict[str, object]:
-    """Unified, a group's shared words are written once. Noise has nothing to unify."""
+    """Unifying writes each wording once, and their shared words once. Noise saves nothing."""
     wordings = Wordings.aligned(rows, options)
-    sizes, noise = wordings.total(1), noise_in(wordings)
+    lengths, noise = np.diff(wordings.words.first), noise_in(wordings)
+    words = wordings.total(lengths)
+    in_copies = words - np.add.reduceat(lengths, wordings.leaders)
+    in_other_wordings = (np.diff(wordings.group_first) - 1) * wordings.shared_counts
     is_useful = noise.is_null().to_numpy(zero_copy_only=False)
     return {
         "group_id": rows["group_id"].take(wordings.leaders),
-        "size": sizes,
-        "words": wordings.total(np.diff(wordings.words.first)),
-        "words_saved": (sizes - 1) * wordings.shared_counts * is_useful,
+        "size": wordings.total(1),
+        "words": words,
+        "words_saved": (in_copies + in_other_wordings) * is_useful,
         "noise": noise,
         "sentence": rows["sentence"].take(wordings.leaders),
         **shared_and_variable(wordings),

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from spark_jobs.arrays import unpack
+from spark_jobs.arrays import Array, unpack
 from spark_jobs.pipeline.arrow import Rows, map_groups
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
@@ -118,13 +118,13 @@ def _grouped(rows: DataFrame, rule: RuleOptions, tasks: int) -> DataFrame:
     """A row is a sentence if it has a `place`, and describes a set if it has `trigrams`."""
 
     def group(part: pa.Table) -> Iterator[Rows]:
-        yield _group_part(part, rule)
+        yield group_part(part, rule)
 
     needed = rows.select("part", "digest", "place", "size", "trigrams")
     return map_groups(needed, "part", group, _GROUPED, tasks)
 
 
-def _group_part(part: pa.Table, rule: RuleOptions) -> Rows:
+def group_part(part: pa.Table, rule: RuleOptions) -> dict[str, Array]:
     sentences = part.select(["place", "digest"]).drop_null().sort_by("place")
     described = np.flatnonzero(part["size"].is_valid().to_numpy())
     digests, firsts = np.unique(part["digest"].to_numpy()[described], return_index=True)

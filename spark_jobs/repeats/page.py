@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow.dataset import Dataset
 
 from spark_jobs.pipeline.folder import OutputFolder
 
@@ -13,7 +14,7 @@ _MOST_SENTENCES = 30  # of one block
 _MOST_MEMBERS = 1000  # read for one entry
 _MOST_WORDINGS = 12
 _MOST_PLACES = 50  # of one wording
-_MEMBER = ["group_id", "place", "doc_id", "batch", "source", "line", "page", "sentence"]
+_MEMBER = ["group_id", "place", "doc_id", "batch", "line", "page", "sentence"]
 
 _Row = dict[str, Any]
 
@@ -55,16 +56,17 @@ def repeats_context(folder: OutputFolder, most_groups: int) -> dict[str, Any]:
     }
 
 
+def _dataset(folder: OutputFolder, table: str) -> Dataset:
+    return folder.table(table, "repeats").to_pyarrow_dataset()
+
+
 def _best_entries(folder: OutputFolder, most: int) -> tuple[list[_Row], int]:
-    groups = folder.table("repeat_groups", "repeats").to_pyarrow_table(
-        columns=["group_id", "size", "words_saved"]
-    )
-    blocks = folder.table("repeat_blocks", "repeats").to_pyarrow_table()
+    groups = _dataset(folder, "repeat_groups").to_table(["group_id", "size", "words_saved"])
+    blocks = _dataset(folder, "repeat_blocks").to_table()
     in_blocks = pc.list_flatten(blocks["group_ids"])
     lone = groups.filter(pc.invert(pc.is_in(groups["group_id"], in_blocks)))
     lone = lone.rename_columns({"group_id": "block_id", "size": "copies"})
     entries = pa.concat_tables([blocks, lone], promote_options="default")
-    entries = entries.filter(pc.field("words_saved") > 0)
     best = entries.sort_by([("words_saved", "descending"), ("block_id", "ascending")])[:most]
     rows = [row | {"group_ids": row["group_ids"] or [row["block_id"]]} for row in best.to_pylist()]
     return rows, len(entries)
@@ -74,8 +76,7 @@ def _first_members(folder: OutputFolder, group_ids: list[list[int]]) -> list[lis
     """The earliest members of each list of groups, in order. A group may have millions."""
     wanted = pa.array([group for groups in group_ids for group in groups], pa.int64())
     entry_of = np.repeat(np.arange(len(group_ids)), list(map(len, group_ids)))
-    repeats = folder.table("repeats").to_pyarrow_dataset()
-    scanner = repeats.scanner(_MEMBER, pc.field("group_id").isin(wanted))
+    scanner = _dataset(folder, "repeats").scanner(_MEMBER, pc.field("group_id").isin(wanted))
     kept = scanner.projected_schema.append(pa.field("entry", pa.int64())).empty_table()
     for batch in filter(len, scanner.to_batches()):
         entries = entry_of[pc.index_in(batch["group_id"], wanted).to_numpy()]
