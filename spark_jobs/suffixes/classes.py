@@ -8,18 +8,22 @@ own, so that task holds a few numbers for each class that crosses a bound, and n
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from spark_jobs.arrays import Array
 from spark_jobs.pipeline.workspace import Workspace
-from spark_jobs.suffixes.intervals import Links, edge_classes, edge_runs, inner_classes
-from spark_jobs.suffixes.packing import Arrays, Parcel, by_kind, dealt, joined, taken
+from spark_jobs.suffixes.intervals import (
+    Links,
+    edge_classes,
+    edge_runs,
+    inner_classes,
+    links_between_runs,
+)
+from spark_jobs.suffixes.packing import Arrays, Parcel, by_kind, dealt, joined
 from spark_jobs.suffixes.parcels import deliver, map_parcels, part_of
 from spark_jobs.suffixes.suffix_array import documents_at, first_ranks
 
 _BYTES_A_VISIT = 96
-_VISIT_COLUMNS = ("rank", "word", "document")
 
 
 def map_classes(
@@ -34,22 +38,18 @@ def map_classes(
         return parcel.arrays, documents, starts[parcel.key]
 
     def send_edges(parcel: Parcel) -> Iterator[Parcel]:
-        runs = edge_runs(*described(parcel))
-        visits = {name: runs.pop(f"visit_{name}") for name in _VISIT_COLUMNS}
+        runs, visits = edge_runs(*described(parcel))
         yield from dealt("runs", runs["word"] % parts, runs)
         yield from dealt("visits", part_of(visits["document"], parts), visits)
 
     def link_documents(_: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        links = _links(joined(parcel.arrays for parcel in parcels))
+        links = links_between_runs(joined(parcel.arrays for parcel in parcels))
         return dealt("links", links.pop("word") % parts, links)
 
     def across_bounds(_: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         kinds = by_kind(parcels)
-        runs = taken(kinds["runs"], np.argsort(kinds["runs"]["rank"]))
-        links = kinds.get("links", dict.fromkeys(Links._fields, runs["rank"][:0]))
-        links = taken(links, np.argsort(links["right"]))
-        ends = (np.searchsorted(runs["rank"], links[end]) for end in ("left", "right"))
-        return function(edge_classes(runs, Links(*ends, weight=links["weight"])))
+        no_links = dict.fromkeys(Links._fields, np.empty(0, np.int64))
+        return function(edge_classes(kinds["runs"], kinds.get("links", no_links)))
 
     edges = map_parcels(suffix_ranges, send_edges)
     linked = deliver([edges], link_documents, tasks, passing=["runs"])
@@ -57,17 +57,3 @@ def map_classes(
         map_parcels(suffix_ranges, lambda parcel: function(inner_classes(*described(parcel)))),
         deliver([linked], across_bounds, tasks),
     ]
-
-
-def _links(visits: Arrays) -> Arrays:
-    """How many documents go straight from one run to another of the same word."""
-    visits = taken(visits, np.lexsort((visits["rank"], visits["document"])))
-    follows = np.flatnonzero((np.diff(visits["document"]) == 0) & (np.diff(visits["word"]) == 0))
-    ranks = visits["rank"]
-    pairs = {"word": visits["word"][follows], "left": ranks[follows], "right": ranks[follows + 1]}
-    counted = (
-        pa.table(pairs).group_by(list(pairs), use_threads=False).aggregate([([], "count_all")])
-    )
-    return {name: counted[name].to_numpy() for name in pairs} | {
-        "weight": counted["count_all"].to_numpy()
-    }

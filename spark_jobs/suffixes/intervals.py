@@ -6,9 +6,10 @@ They are found among items: single suffixes inside a range, and runs of them acr
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from spark_jobs.arrays import Array, kernel, offsets_of
-from spark_jobs.suffixes.packing import Arrays
+from spark_jobs.suffixes.packing import Arrays, taken
 
 
 class Links(NamedTuple):
@@ -38,10 +39,10 @@ def inner_classes(of_range: Arrays, documents: Array, first_rank: int) -> Arrays
     }
 
 
-def edge_runs(of_range: Arrays, documents: Array, first_rank: int) -> Arrays:
+def edge_runs(of_range: Arrays, documents: Array, first_rank: int) -> tuple[Arrays, Arrays]:
     """Runs of suffixes that no class at an end of the range divides, and each one's documents.
 
-    `rank` names a run. The `visit_` arrays list each distinct pair of a run and a document.
+    `rank` names a run. The second result lists each distinct pair of a run and a document.
     """
     lcps, size = of_range["lcps"], len(documents)
     from_left, from_right = _new_minima(lcps[1:]) + 1, size - 1 - _new_minima(lcps[:0:-1])
@@ -64,15 +65,30 @@ def edge_runs(of_range: Arrays, documents: Array, first_rank: int) -> Arrays:
     run_of = np.repeat(np.arange(len(starts)), counts)
     visits = np.flatnonzero(kept[run_of] & (previous_in_document(documents) < starts[run_of]))
     runs["doc_count"] = np.bincount(run_of[visits], minlength=len(starts))
-    return {name: values[kept] for name, values in runs.items()} | {
-        "visit_rank": runs["rank"][run_of[visits]],
-        "visit_word": runs["word"][run_of[visits]],
-        "visit_document": of_range["doc_start"][documents[visits]],
+    return {name: values[kept] for name, values in runs.items()}, {
+        "rank": runs["rank"][run_of[visits]],
+        "word": runs["word"][run_of[visits]],
+        "document": of_range["doc_start"][documents[visits]],
     }
 
 
-def edge_classes(runs: Arrays, links: Links) -> Arrays:
-    """The classes among sorted runs, which include all those of their first words."""
+def links_between_runs(visits: Arrays) -> Arrays:
+    """How many documents go straight from one run to another with the same first word."""
+    visits = taken(visits, np.lexsort((visits["rank"], visits["document"])))
+    follows = np.flatnonzero((np.diff(visits["document"]) == 0) & (np.diff(visits["word"]) == 0))
+    ranks = visits["rank"]
+    pairs = {"word": visits["word"][follows], "left": ranks[follows], "right": ranks[follows + 1]}
+    groups = pa.table(pairs).group_by(list(pairs), use_threads=False)
+    counted = groups.aggregate([([], "count_all")]).rename_columns({"count_all": "weight"})
+    return {name: counted[name].to_numpy() for name in counted.column_names}
+
+
+def edge_classes(runs: Arrays, links_by_rank: Arrays) -> Arrays:
+    """The classes among all the runs of some first words."""
+    runs = taken(runs, np.argsort(runs["rank"]))
+    in_order = taken(links_by_rank, np.argsort(links_by_rank["right"]))
+    lefts, rights = (np.searchsorted(runs["rank"], in_order[end]) for end in ("left", "right"))
+    links = Links(lefts, rights, in_order["weight"])
     lcps = np.append(runs["lcp"], 0)
     left, right, depth, first, repeats = find_intervals(runs["lcp"], runs["first"], links, False)
 

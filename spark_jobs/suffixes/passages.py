@@ -165,7 +165,7 @@ def _listed_runs() -> Column:
 
 
 def _runs_by_segment(hashed: DataFrame, runs: DataFrame, stretch: int) -> DataFrame:
-    """The runs near each segment. They meet by stretches, so no segment sees all of a document's."""
+    """The runs near each segment. They meet by stretches, so that the join stays linear."""
 
     def stretches(first: Column, last: Column) -> Column:
         return F.explode(F.sequence(F.floor(first / stretch), F.floor(last / stretch)))

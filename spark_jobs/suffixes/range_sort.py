@@ -77,7 +77,7 @@ def sort_into_ranges(text: Text, ranks: DataFrame | None, work: Workspace) -> Da
             yield parcel._replace(arrays=arrays)
 
     def sort_range(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        return _sorted_range(key, joined(each.arrays for each in parcels), bounds, weight)
+        return sorted_range(key, joined(each.arrays for each in parcels), bounds, weight)
 
     bounds = _bounds(_map_blocks(text, ranks, draw, work), ranges) if ranges > 1 else None
     if bounds is None:
@@ -123,7 +123,7 @@ def _documents_of(ascending_places: Array, block: Arrays) -> Arrays:
     return taken(documents_in(block), np.flatnonzero(np.diff(starts)))
 
 
-def _sorted_range(key: int, arrays: Arrays, bounds: Array, weight: int) -> Iterator[Parcel]:
+def sorted_range(key: int, arrays: Arrays, bounds: Array, weight: int) -> Iterator[Parcel]:
     # The bound ended the range before, so it gives the first suffix its LCP.
     records = arrays.pop("records")
     if key:

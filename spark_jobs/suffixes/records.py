@@ -51,7 +51,7 @@ class Neighbours(NamedTuple):
 def make_records(
     symbols: Array, ranks: Array | None, indices: Array, origin: int, dtype: type
 ) -> Array:
-    """For the suffixes at `indices` of a block: ranked records, or windows if there are no ranks."""
+    """Ranked records for the suffixes at `indices` of a block; without ranks, windows."""
     records: Array = np.zeros(
         (len(indices), WINDOW_COLUMNS if ranks is None else RANKED_COLUMNS), dtype
     )

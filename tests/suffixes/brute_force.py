@@ -6,7 +6,6 @@ A corpus is {doc_id: runs}. A run is a list of words, in which None is a stop wo
 import math
 from collections import defaultdict
 from itertools import groupby
-from os.path import commonprefix
 
 
 def suffixes(corpus):
@@ -23,11 +22,16 @@ def suffixes(corpus):
     return sorted(found)
 
 
+def shared(one, other):
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, pair in pairs if pair[0] != pair[1]), min(len(one), len(other)))
+
+
 def suffix_array(corpus):
     """(rank, doc_id, position, lcp)"""
     in_order = suffixes(corpus)
     return [
-        (rank, doc_id, position, len(commonprefix([words, in_order[rank - 1][0]])) if rank else 0)
+        (rank, doc_id, position, shared(words, in_order[rank - 1][0]) if rank else 0)
         for rank, (words, doc_id, position) in enumerate(in_order)
     ]
 
