@@ -1,0 +1,50 @@
+"""`spark-ngrams export`."""
+
+import os
+from argparse import ArgumentParser
+from functools import cache, partial
+from typing import get_args
+
+from spark_jobs.cli import COMMANDS
+from spark_jobs.errors import UserError
+from spark_jobs.export.exporting import OPTION_GROUPS, Format, export
+from spark_jobs.launch import session
+from spark_jobs.pipeline.settings import flag
+from spark_jobs.pipeline.store import open_store
+from spark_jobs.terminal import printable
+
+_FIELDS = {name: field for group in OPTION_GROUPS for name, field in group.model_fields.items()}
+
+
+def main(arguments: list[str]) -> None:
+    flags = _parser().parse_args(arguments)
+    if bool(flags.output) == bool(flags.output_schema):
+        raise UserError("Give either the --output of a run as DIR, or its --output-schema.")
+    store = open_store(
+        flags.output,
+        flags.output_schema,
+        cache(partial(session, verbose=flags.verbose)),
+        shares_files="SPARK_REMOTE" not in os.environ,
+    )
+    options = {name: getattr(flags, name) for name in _FIELDS}
+    lines = export(store, flags.format, flags.to, options, overwrite=flags.overwrite)
+    print(printable(f"Wrote {lines:,} n-grams to {flags.to}"))
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="spark-ngrams export",
+        description=f"{COMMANDS['export'].capitalize()}.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("output", nargs="?", metavar="DIR", help="the --output of a run that built ngrams")
+    add("--output-schema", metavar="CATALOG.SCHEMA", help="the catalog schema to read instead")
+    add("--format", required=True, choices=get_args(Format))
+    add("--to", required=True, metavar="PATH", help="a file (.gz is compressed); web1t: a folder")
+    add("--overwrite", action="store_true", help="replace an earlier export")
+    add("--verbose", action="store_true", help="show Spark's own log")
+    for name, field in _FIELDS.items():
+        action = "store_true" if field.annotation is bool else "store"
+        add(flag(name), action=action, help=field.description)
+    return parser

@@ -1,0 +1,48 @@
+"""One export, from an output's tables to finished files."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any, Literal
+
+from spark_jobs.counting.options import LengthOptions
+from spark_jobs.errors import explained
+from spark_jobs.export.counts import counted_again, stored_counts, stored_settings
+from spark_jobs.export.destination import Destination
+from spark_jobs.export.formats import by_count, by_text, write_file, write_web1t
+from spark_jobs.export.options import MarkerOptions
+from spark_jobs.pipeline.options import MemoryOptions
+from spark_jobs.pipeline.settings import Settings
+from spark_jobs.pipeline.store import Store
+from spark_jobs.pipeline.workspace import Workspace
+
+Format = Literal["tsv", "srilm", "web1t"]
+OPTION_GROUPS = (MarkerOptions, MemoryOptions)
+
+
+def export(
+    store: Store, layout: Format, to: str, options: Mapping[str, Any], *, overwrite: bool = False
+) -> int:
+    """Write the n-gram counts to the path `to`, and return how many there are."""
+    Settings(options).check(OPTION_GROUPS)
+    destination = Destination(to, is_folder=layout == "web1t", overwrite=overwrite)
+    settings = Settings(stored_settings(store) | dict(options))
+    markers, lengths = settings[MarkerOptions], settings[LengthOptions].n
+    is_stored = not (markers.sentence_markers or markers.vocabulary_size)
+    if layout == "web1t" and lengths.shortest > 1:
+        # Its readers expect the vocabulary, and every length from there up.
+        settings, is_stored = settings.overridden({"n": (1, lengths.longest)}), False
+
+    work = Workspace(store, {}, settings[MemoryOptions].task_memory)
+    with explained(), destination.staged() as (whole, parts):
+        counts = nullcontext(stored_counts(store)) if is_stored else counted_again(store, settings)
+        with counts as ngrams:
+            lines = ngrams.count()
+            if layout == "web1t":
+                try:
+                    write_web1t(ngrams, whole, parts, work)
+                finally:
+                    work.drop_scratch()
+            else:
+                in_order = by_count(ngrams) if layout == "tsv" else by_text(ngrams)
+                write_file(in_order, whole, parts, lines, compress=to.endswith(".gz"))
+    return lines

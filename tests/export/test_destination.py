@@ -1,0 +1,54 @@
+import gzip
+
+import pytest
+
+from spark_jobs.errors import UserError
+from spark_jobs.export.destination import Destination
+from spark_jobs.export.parts import join_parts
+
+
+def file_at(path, overwrite=False):
+    return Destination(str(path), is_folder=False, overwrite=overwrite)
+
+
+def test_a_failure_leaves_the_earlier_file_and_nothing_else(tmp_path):
+    target = tmp_path / "counts"
+    target.write_text("earlier")
+    with pytest.raises(KeyboardInterrupt), file_at(target, overwrite=True).staged() as (whole, _):
+        whole.write_text("half")
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == [target]
+    assert target.read_text() == "earlier"
+
+
+def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
+    target = tmp_path / "counts"
+    with pytest.raises(UserError, match="--overwrite"), file_at(target).staged() as (whole, _):
+        whole.write_text("ours")
+        target.write_text("theirs")
+    assert target.read_text() == "theirs"
+
+
+def test_only_a_folder_that_holds_an_export_is_replaced(tmp_path):
+    target = tmp_path / "web1t"
+    (target / "7gms").mkdir(parents=True)
+    (target / "7gms" / "7gm.idx").touch()
+    with pytest.raises(UserError, match="--overwrite"):
+        Destination(str(target), is_folder=True, overwrite=False)
+    with Destination(str(target), is_folder=True, overwrite=True).staged() as (whole, _):
+        (whole / "1gms").mkdir(parents=True)
+    assert [entry.name for entry in target.iterdir()] == ["1gms"]
+
+    (target / "1gms" / "notes.txt").touch()
+    with pytest.raises(UserError, match="no export"):
+        Destination(str(target), is_folder=True, overwrite=True)
+    with pytest.raises(UserError, match="one ordinary file"):
+        file_at(target, overwrite=True)
+
+
+def test_parts_are_joined_by_number_and_a_lost_one_is_noticed(tmp_path):
+    for task, line in {100_000: b"c\t1\n", 99_999: b"b\t1\n", 2: b"a\t1\n"}.items():
+        (tmp_path / f"part-{task:05}-c1c2-c000.txt.gz").write_bytes(gzip.compress(line))
+    with pytest.raises(UserError, match="Only 3 of 4 lines"):
+        join_parts(tmp_path, tmp_path / "whole", 4, compress=True)
+    assert gzip.decompress((tmp_path / "whole").read_bytes()) == b"a\t1\nb\t1\nc\t1\n"
