@@ -28,7 +28,7 @@ class Destination:
 
     @contextmanager
     def staged(self) -> Iterator[tuple[Path, Path]]:
-        """The path to write instead, and a folder for Spark's parts. Both lie beside the real one."""
+        """The path to write instead, and a folder for parts. Both lie beside the real one."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             staging = Path(tempfile.mkdtemp(prefix=".export-", dir=self.path.parent))
