@@ -18,7 +18,7 @@ def write_corpus(folder, texts, files=1, **other_columns):
 
 def rows_of(output, table, *columns):
     """A table's rows, as tuples of the named columns or else as dictionaries."""
-    rows = DeltaTable(output / table).to_pyarrow_table().to_pylist()
+    rows = DeltaTable(output / table).to_pyarrow_dataset().to_table().to_pylist()
     return [tuple(row[name] for name in columns) for row in rows] if columns else rows
 
 

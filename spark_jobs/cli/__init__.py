@@ -17,6 +17,7 @@ COMMANDS = {
     "check": "show which indexed documents a new text borrows from",
     "export": "write counts in the formats that other tools read",
     "report": "write one page about everything that was built",
+    "compact": "merge the small files of many batches, and delete old versions' files",
 }
 
 

@@ -19,7 +19,7 @@ def local_record(table: Path) -> Record | None:
     if not table.exists():
         return None
     if any(table.glob("_delta_log/*.json")):
-        return latest_record(commits(DeltaTable(table, without_files=True)), str(table))
+        return latest_record(commits(DeltaTable(table)), str(table))
     # A first write that was killed leaves an empty log, and perhaps some data files.
     leftovers = [entry.name for entry in table.iterdir()] if table.is_dir() else [table.name]
     if leftovers and not ("_delta_log" in leftovers and all(map(_WRITER_FILE.match, leftovers))):

@@ -54,6 +54,10 @@ class Store(ABC):
     def opened_for_writing(self) -> Iterator[None]:
         yield
 
+    def listed_names(self) -> list[str]:
+        """The tables here, where they can be listed."""
+        return []
+
     def record(self, name: str) -> Record | None:
         """What made a table's present rows; None if there is no such table."""
         if not self._exists(name):
@@ -99,6 +103,12 @@ class Store(ABC):
             writer.append()
         return self._committed(table, record)
 
+    def vacuum(self, name: str, retain_hours: int) -> None:
+        # As a property, a short retention needs no change to the session's safety check.
+        retention = f"'delta.deletedFileRetentionDuration' = 'interval {retain_hours} hours'"
+        self.session().sql(f"ALTER TABLE {self.identifier(name)} SET TBLPROPERTIES ({retention})")
+        self.session().sql(f"VACUUM {self.identifier(name)}")
+
     def _writer(self, table: Table, rows: DataFrame, record: Record) -> DataFrameWriterV2:
         options = {"userMetadata": record.to_json(), "compression": table.compression}
         return _with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
@@ -112,7 +122,7 @@ class Store(ABC):
 
 class CatalogStore(Store):
     def identifier(self, name: str) -> str:
-        return ".".join(map(_quoted, [*self._schema_parts, name]))
+        return f"{self._schema}.{_quoted(name)}"
 
     def scratch_name(self, label: str) -> str:
         return f"{_SCRATCH}_{label}"
@@ -120,19 +130,21 @@ class CatalogStore(Store):
     def drop(self, name: str) -> None:
         self.session().sql(f"DROP TABLE IF EXISTS {self.identifier(name)}")
 
+    def listed_names(self) -> list[str]:
+        return [table.name for table in self.session().catalog.listTables(self._schema)]
+
     @contextmanager
     def opened_for_writing(self) -> Iterator[None]:
-        schema = ".".join(map(_quoted, self._schema_parts))
         try:
-            if not self.session().catalog.databaseExists(schema):
-                self.session().sql(f"CREATE SCHEMA {schema}")
+            if not self.session().catalog.databaseExists(self._schema):
+                self.session().sql(f"CREATE SCHEMA {self._schema}")
         except AnalysisException as error:
             raise UserError(f"Cannot use the schema {self.place}: {error.getMessage()}") from error
         yield
 
     @property
-    def _schema_parts(self) -> list[str]:
-        return [part.strip("`") for part in self.place.split(".")]
+    def _schema(self) -> str:
+        return ".".join(_quoted(part.strip("`")) for part in self.place.split("."))
 
     def _exists(self, name: str) -> bool:
         return self.session().catalog.tableExists(self.identifier(name))
@@ -149,11 +161,8 @@ class PathStore(Store):
 
     def drop(self, name: str) -> None:
         # Spark cannot remove a folder, but Delta can remove the data in it.
-        spark, table = self.session(), self.identifier(name)
-        retention = "'delta.deletedFileRetentionDuration' = 'interval 0 hours'"
-        spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({retention})")
-        spark.sql(f"DELETE FROM {table}")
-        spark.sql(f"VACUUM {table}")
+        self.session().sql(f"DELETE FROM {self.identifier(name)}")
+        self.vacuum(name, retain_hours=0)
 
     def _exists(self, name: str) -> bool:
         with suppress(AnalysisException):
@@ -177,6 +186,9 @@ class LocalStore(PathStore):
 
     def record(self, name: str) -> Record | None:
         return local_record(self.folder / name)
+
+    def listed_names(self) -> list[str]:
+        return [log.parent.name for log in self.folder.glob("*/_delta_log")]
 
     def drop(self, name: str) -> None:
         shutil.rmtree(self.folder / name, ignore_errors=True)
@@ -218,6 +230,10 @@ def open_store(
     return (
         LocalStore(folder.resolve(), session) if shares_files else PathStore(str(folder), session)
     )
+
+
+def is_scratch(name: str) -> bool:
+    return name.startswith(_SCRATCH)
 
 
 def _quoted(name: str) -> str:

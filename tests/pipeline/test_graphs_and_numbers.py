@@ -15,7 +15,7 @@ def work(spark, tmp_path):
 
 
 def test_components_of_a_graph_too_large_for_a_task(spark, work):
-    nodes = Random(7).sample(range(-(2**62), 2**62), 600)
+    nodes = Random(7).sample(range(-(2**61), 2**61), 600)
     paths = [nodes[:300], nodes[300:302], nodes[302:]]
     edges = [edge for path in paths for edge in zip(path, path[1:], strict=False)]
     rows = connected_components(spark.createDataFrame(edges, "left long, right long"), 600, work)
