@@ -4,14 +4,13 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 from unicodedata import combining, east_asian_width
 
 from spark_jobs.cli import COMMANDS
 from spark_jobs.terminal import printable
 
-MOST_ROWS = 1_000_000
 _WIDEST_PADDING = 80
 
 
@@ -34,10 +33,13 @@ def add_phrase_flags(parser: ArgumentParser) -> None:
     add("--verbatim", action="store_true", help="take words as typed, such as stems from top")
 
 
-def row_limit(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= MOST_ROWS):
-        raise ArgumentTypeError(f"give a number from 1 to {MOST_ROWS:,}")
-    return int(text)
+def number_up_to(most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise ArgumentTypeError(f"give a number from 1 to {most:,}")
+        return int(text)
+
+    return number
 
 
 class _WithoutPandas:
@@ -73,7 +75,8 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> Iterator[str]:
     for row in rows:
         cells = zip(row, sides, widths, strict=True)
         yield "  ".join(
-            f"{cell:{side}{max(width + len(cell) - _width(cell), 1)}}" for cell, side, width in cells
+            f"{cell:{side}{max(width + len(cell) - _width(cell), 1)}}"
+            for cell, side, width in cells
         ).rstrip()
 
 

@@ -10,6 +10,8 @@ from spark_jobs.pipeline.folder import OutputFolder
 from spark_jobs.results.terms import Normalizer
 from spark_jobs.results.top import LISTINGS, Query, top
 
+_MOST_ROWS = 1_000_000
+
 
 def main(arguments: list[str]) -> None:
     flags = _parser().parse_args(arguments)
@@ -29,11 +31,12 @@ def main(arguments: list[str]) -> None:
 def _parser() -> ArgumentParser:
     parser = looking_up.lookup_parser("top")
     add = parser.add_argument
+    rows, counts = looking_up.number_up_to(_MOST_ROWS), looking_up.number_up_to(2**63 - 1)
     add("--n", type=_lengths, help="one length, or a range (default: all)")
-    add("--limit", type=looking_up.row_limit, default=20, help="how many rows (default: 20)")
+    add("--limit", type=rows, default=20, help="how many rows (default: 20)")
     add("--prefix", metavar="WORDS", help="only what starts with these words")
     add("--contains", metavar="WORDS", help="only what holds these words in a row")
-    add("--min-count", type=_count, default=1, metavar="N", help="only what occurs this often")
+    add("--min-count", type=counts, default=1, metavar="N", help="only what occurs this often")
     add("--table", choices=LISTINGS, default="ngrams", help="what to list (default: ngrams)")
     add("--by", metavar="COLUMN", help="the score to rank by, such as doc_count or pmi")
     looking_up.add_phrase_flags(parser)
@@ -46,12 +49,6 @@ def _lengths(text: str) -> tuple[int, int]:
         if 1 <= shortest <= longest:
             return shortest, longest
     raise ArgumentTypeError("give a length, or a rising range such as 2-4")
-
-
-def _count(text: str) -> int:
-    if not re.fullmatch(r"\d{1,18}", text):
-        raise ArgumentTypeError("give a whole number")
-    return int(text)
 
 
 def _words(phrase: str | None, normalizer: Normalizer) -> list[str]:

@@ -10,6 +10,8 @@ _PUNCTUATION = r"!-/:-@\[-`{-~\u2010-\u2027«»"
 # A word, a sign, or a character of a script without spaces. Combining marks stay in their word.
 _TOKEN = re.compile(rf"[^\s{_PUNCTUATION}{_UNSPACED}]+|\S")
 _WINDOW_TOKENS = 4096
+_CONTEXT_CHARACTERS = 70
+_ABRIDGED_CHARACTERS = 700
 
 
 class Run(NamedTuple):
@@ -32,6 +34,22 @@ def differences(texts: Sequence[str]) -> list[list[Run]]:
         shared_by_all &= {in_first for in_first, _ in pairs}
         shared_in_others.append({in_other for _, in_other in pairs})
     return list(map(_runs, texts, [shared_by_all, *shared_in_others]))
+
+
+def abridged(runs: Sequence[Run]) -> list[Run]:
+    """A paragraph's worth: the first differences, with white space closed up and some context."""
+    shown, room = [], _ABRIDGED_CHARACTERS
+    for text, differs in runs:
+        if room <= 0:
+            return [*shown, Run(" …", False)]
+        text = re.sub(r"\s+", " ", text)
+        kept = _CONTEXT_CHARACTERS * (2 if differs or len(runs) == 1 else 1)
+        if len(text) > 3 * kept:
+            start, end = text[:kept], text[-kept:]
+            text = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+        shown.append(Run(text, differs))
+        room -= len(text)
+    return shown
 
 
 def _aligned(left: list[str], right: list[str]) -> Iterator[tuple[int, int]]:

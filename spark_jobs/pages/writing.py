@@ -38,5 +38,12 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
         "differences": differences,
+        "clipped": _clipped,
     }
     return environment
+
+
+def _clipped(value: object, most: int = 300) -> str:
+    """A word, an id or a setting can be of any length."""
+    text = str(value)
+    return text if len(text) <= most else f"{text[: most - most // 3]} … {text[-(most // 3) :]}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from spark_jobs.errors import UserError
 from spark_jobs.pipeline.folder import OutputFolder
@@ -39,14 +39,15 @@ class PhraseCounter:
         self._folder = folder
         self._has_ngrams = folder.has("ngram_counts")
         self._has_suffixes = folder.has("suffix_array")
-        if not self._has_suffixes:
-            folder.table("ngrams" if not self._has_ngrams else "ngram_counts")
+        if not (self._has_ngrams or self._has_suffixes):
+            folder.table("ngram_counts", build="ngrams")  # Says what is wrong with it.
+        self.has_batches = folder.records["documents"].is_batched
         settings = folder.settings("ngram_counts") if self._has_ngrams else {}
         self.shortest, self.longest = settings.get("n", (0, 0))
         self.min_count = settings.get("min_count", 1)
 
     @cached_property
-    def finder(self) -> "PhraseFinder":
+    def _finder(self) -> "PhraseFinder":
         if not self._has_suffixes:
             raise UserError(
                 f"Contexts and next words need a current suffix array in {self._folder.path}. "
@@ -79,9 +80,19 @@ class PhraseCounter:
                 return _NEVER
             if ids in stored:
                 return self._known(len(ids), *stored[ids])
-            return self._not_stored(list(filter(None, terms)))
+            return self._not_stored(_findable(terms))
 
         return list(map(answer, phrases))
+
+    def next_words(self, terms: Terms, limit: int) -> list[dict[str, Any]]:
+        following = self._finder.next_words(_findable(terms), limit)
+        return [{"word": word, "count": count} for word, count in following]
+
+    def contexts(self, terms: Terms, limit: int, width: int) -> list[dict[str, Any]]:
+        return [
+            each._asdict() | {"before": " ".join(each.before), "after": " ".join(each.after)}
+            for each in self._finder.contexts(_findable(terms), limit, width)
+        ]
 
     def _is_counted(self, length: int) -> bool:
         return bool(self.shortest <= length <= self.longest)
@@ -95,7 +106,14 @@ class PhraseCounter:
         if self._is_counted(len(terms)) and self.min_count == 1:
             return _NEVER
         if self._has_suffixes:
-            return self._known(len(terms), *self.finder.count(terms))
+            return self._known(len(terms), *self._finder.count(terms))
         if self._is_counted(len(terms)):
             return Answer("below_min_count")
-        return Answer("longer_than_counted" if len(terms) > self.longest else "shorter_than_counted")
+        return Answer(
+            "longer_than_counted" if len(terms) > self.longest else "shorter_than_counted"
+        )
+
+
+def _findable(terms: Terms) -> list[str]:
+    """No phrase holds a stop word, and the empty one occurs nowhere."""
+    return [] if None in terms else list(filter(None, terms))

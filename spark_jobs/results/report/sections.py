@@ -1,0 +1,105 @@
+"""The report's sections: which table each needs, and what its template is given."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spark_jobs.pages import write_page
+from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.repeats.page import repeats_context
+from spark_jobs.results.report.duplicate_groups import COMPARED_CHARACTERS, largest_groups
+from spark_jobs.results.report.zipf import Spectrum
+from spark_jobs.results.status import as_flags, status_of
+from spark_jobs.results.top import Query, top
+
+Context = dict[str, Any]
+
+_MOST_LENGTHS = 6
+_ANY_LENGTH = 2**31 - 1
+
+
+def _corpus(folder: OutputFolder, _limit: int) -> Context:
+    documents = folder.records["documents"]
+    spectrum = Spectrum(folder) if folder.has("vocabulary") else None
+    return {
+        "rows": {name: record.rows for name, record in folder.records.items() if folder.has(name)},
+        "text_bytes": documents.facts["text_bytes"],
+        "spectrum": spectrum,
+        "plot": spectrum and spectrum.plot(),
+    }
+
+
+def _by_length(folder: OutputFolder, table: str, limit: int) -> dict[int, list[dict]]:
+    shortest, longest = folder.settings(table)["n"]
+    lengths = range(shortest, longest + 1)[:_MOST_LENGTHS]
+    found = {each: top(folder, Query(table, limit=limit, lengths=(each, each))) for each in lengths}
+    return {length: rows for length, rows in found.items() if rows}
+
+
+def _listing(table: str) -> Callable[[OutputFolder, int], Context]:
+    return lambda folder, limit: {table: _by_length(folder, table, limit)}
+
+
+def _phrases(folder: OutputFolder, limit: int) -> Context:
+    def best(score: str, least_words: int) -> list[dict]:
+        return top(folder, Query("phrases", score, limit, (least_words, _ANY_LENGTH)))
+
+    return {
+        "topical_phrases": best("ridf", 2),
+        "frequent_phrases": best("count", 6),
+        "longest_phrases": best("max_n", 2),
+    }
+
+
+def _duplicates(folder: OutputFolder, limit: int) -> Context:
+    return {
+        "duplicate_groups": largest_groups(folder, limit),
+        "duplicate_count": folder.records["duplicates"].rows,
+        "threshold": folder.settings("duplicates")["threshold"],
+        "compared_characters": COMPARED_CHARACTERS,
+    }
+
+
+def _stages(folder: OutputFolder, _limit: int) -> Context:
+    tables = status_of(folder).tables
+    return {"stages": [(table, as_flags(table.settings)) for table in tables]}
+
+
+class Section(NamedTuple):
+    title: str
+    table: str
+    context: Callable[[OutputFolder, int], Context]
+    limit: int = 10
+    limit_alone: int = 200
+
+
+SECTIONS = {
+    "corpus": Section("Corpus", "documents", _corpus),
+    "ngrams": Section("N-grams", "ngrams", _listing("ngrams")),
+    "skipgrams": Section("Skip-grams", "skipgrams", _listing("skipgrams")),
+    "collocations": Section("Collocations", "collocations", _listing("collocations")),
+    "phrases": Section("Phrases", "phrases", _phrases),
+    "duplicates": Section("Duplicates", "duplicates", _duplicates, limit=5),
+    "repeats": Section("Repeats", "repeats", repeats_context, limit=5, limit_alone=5000),
+    "stages": Section("Stages", "documents", _stages),
+}
+
+
+def write_report(
+    folder: OutputFolder, path: str | Path, only: list[str], limit: int | None = None
+) -> None:
+    """The sections in `only`, or else all whose tables are current."""
+    for name in only:
+        folder.table(SECTIONS[name].table)
+    shown = {
+        name: section
+        for name, section in SECTIONS.items()
+        if (name in only if only else folder.has(section.table))
+    }
+    context: Context = {}
+    for section in shown.values():
+        context |= section.context(
+            folder, limit or (section.limit_alone if only else section.limit)
+        )
+    name = folder.path.resolve().name
+    write_page(path, "report.html", name=name, sections=shown, status=status_of(folder), **context)
