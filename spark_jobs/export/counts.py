@@ -7,77 +7,98 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from spark_jobs.association.stages import encoded_by_sentence
 from spark_jobs.counting.counts import NGRAM_COUNTS, count_ngrams
-from spark_jobs.counting.encoding import ENCODED
+from spark_jobs.counting.encoding import ENCODED, encode
 from spark_jobs.counting.vocabulary import VOCABULARY
 from spark_jobs.counting.words_again import NGRAMS, join_words
 from spark_jobs.errors import UserError
 from spark_jobs.export.markers import MARKED, MARKED_VOCABULARY, mark_corpus, mark_vocabulary
 from spark_jobs.export.options import MarkerOptions
-from spark_jobs.job import Job
 from spark_jobs.pipeline.batches import Batches, BatchOptions
-from spark_jobs.pipeline.plan import needed_stages, plan
-from spark_jobs.pipeline.runner import execute
+from spark_jobs.pipeline.building import build
+from spark_jobs.pipeline.plan import Step
+from spark_jobs.pipeline.records import Record
 from spark_jobs.pipeline.settings import Settings
+from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.store import Store
-from spark_jobs.stages import standard_stages
 from spark_jobs.text.documents import DOCUMENTS
+from spark_jobs.text.options import BoundaryOptions
 
 
-def stored_settings(store: Store) -> dict[str, Any]:
-    """The options that made `ngrams`. Refuses an output where it is missing or out of date."""
-    place = store.place.removeprefix("file:")
-    if store.record(NGRAMS.name) is None:
-        raise UserError(
-            f"There is no table ngrams in {place}. Give the --output of a run with --build ngrams."
-        )
-    values = _settings_of(NGRAMS.name, store, set())
-    steps = Job([DOCUMENTS.name, NGRAMS.name], Settings(values), None, store).plan()
-    if not all(step.is_current for step in steps):
-        raise UserError(f"The table ngrams in {place} is out of date. Run with --build ngrams.")
-    return values
+class StoredCounts:
+    """`ngrams` and the tables that it was made from, which an export never changes."""
 
+    def __init__(self, store: Store) -> None:
+        self._store, self._place = store, store.place.removeprefix("file:")
+        self._records: dict[str, Record] = {}
+        if (record := store.record(NGRAMS.name)) is None:
+            raise UserError(
+                f"There is no table ngrams in {self._place}. "
+                "Give the --output of a run with --build ngrams."
+            )
+        self._follow(NGRAMS.name, record)
 
-def stored_counts(store: Store) -> DataFrame:
-    record = store.record(NGRAMS.name)
-    assert record is not None
-    return store.read(NGRAMS.name, record.version)
+    @property
+    def settings(self) -> dict[str, Any]:
+        records = self._records.values()
+        return {option: value for record in records for option, value in record.settings.items()}
 
+    def rows(self) -> DataFrame:
+        return self._store.read(NGRAMS.name, self._records[NGRAMS.name].version)
 
-@contextmanager
-def counted_again(store: Store, settings: Settings) -> Iterator[DataFrame]:
-    """Rows like those of `ngrams`, in scratch tables that last as long as the context."""
-    label = uuid.uuid4().hex[:8]
-    scratch = {
-        table: table.renamed(store.scratch_name(f"{table.name}_{label}"))
-        for table in (MARKED_VOCABULARY, MARKED, NGRAM_COUNTS, NGRAMS)
-    }
-    corpus = encoded_by_sentence(settings) if settings[MarkerOptions].sentence_markers else ENCODED
-    own_stages = [
-        mark_vocabulary.rewired(scratch),
-        mark_corpus.rewired(scratch | {ENCODED: corpus}),
-        count_ngrams.rewired(scratch | {ENCODED: scratch[MARKED]}),
-        join_words.rewired(scratch | {VOCABULARY: scratch[MARKED_VOCABULARY]}),
-    ]
-    with store.opened_for_writing():
-        batches = Batches.after_run(BatchOptions(), store.record(DOCUMENTS.name), has_input=False)
-        stages = [*standard_stages(settings, is_batched=batches.is_batched), *own_stages]
-        result = scratch[NGRAMS].name
-        steps = plan(
-            needed_stages(stages, [DOCUMENTS.name, result]), settings, None, batches, store
-        )
-        try:
-            yield store.read(result, execute(steps, None, batches, store)[result].version)
-        finally:
-            for stage in own_stages:
-                if store.record(stage.name):
-                    store.drop(stage.name)
+    @contextmanager
+    def counted_again(self, settings: Settings) -> Iterator[DataFrame]:
+        """Rows like those of `ngrams`, in scratch tables that last as long as the context."""
+        store, records = self._store, dict(self._records)
+        batches = Batches.after_run(BatchOptions(), records[DOCUMENTS.name], has_input=False)
+        stages = self._stages(settings)
+        with store.opened_for_writing():
+            try:
+                for stage in stages:
+                    goal = Record("scratch", {}, {}, {}, [], 0.0)
+                    step = Step(stage, settings.overridden(stage.fixed), {}, goal)
+                    records |= build(step, records, None, batches, store)
+                yield store.read(stages[-1].name, records[stages[-1].name].version)
+            finally:
+                for name in records.keys() - self._records.keys():
+                    store.drop(name)
 
+    def _stages(self, settings: Settings) -> list[Stage]:
+        label = uuid.uuid4().hex
+        scratch = {
+            table: table.renamed(self._store.scratch_name(f"{table.name}_{label}"))
+            for table in (ENCODED, MARKED_VOCABULARY, MARKED, NGRAM_COUNTS, NGRAMS)
+        }
+        counting = [
+            count_ngrams.rewired(scratch | {ENCODED: scratch[MARKED]}),
+            join_words.rewired(scratch | {VOCABULARY: scratch[MARKED_VOCABULARY]}),
+        ]
+        if settings[MarkerOptions].sentence_markers and not settings[BoundaryOptions].boundary:
+            # The run may have encoded other documents than all, such as those without duplicates.
+            read_before = zip(encode.reads, self._records[ENCODED.name].inputs, strict=True)
+            texts = {table: table.renamed(name) for table, name in read_before}
+            corpus = [
+                encode.rewired(scratch | texts, boundary="sentence"),
+                mark_corpus.rewired(scratch),
+            ]
+        else:
+            corpus = [mark_corpus.rewired(scratch | {ENCODED: ENCODED})]
+        return [mark_vocabulary.rewired(scratch), *corpus, *counting]
 
-def _settings_of(name: str, store: Store, seen: set[str]) -> dict[str, Any]:
-    if name in seen or (record := store.record(name)) is None:
-        return {}
-    seen.add(name)
-    earlier = [_settings_of(source, store, seen) for source in record.inputs]
-    return {key: value for each in (*earlier, record.settings) for key, value in each.items()}
+    def _follow(self, name: str, record: Record) -> None:
+        """Keep a table's record after those of its inputs, unless one of them has changed."""
+        inputs = {
+            source: self._records.get(source) or self._store.record(source)
+            for source in record.inputs
+        }
+        absent = {each for stored in inputs.values() if stored for each in stored.absent}
+        for source, stored in inputs.items():
+            if source in absent:
+                continue
+            if stored is None or stored.fingerprint != record.inputs[source]:
+                raise UserError(
+                    f"The table ngrams in {self._place} is out of date. Run with --build ngrams."
+                )
+            if source not in self._records:
+                self._follow(source, stored)
+        self._records[name] = record

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from spark_jobs.counting.options import LengthOptions
 from spark_jobs.errors import explained
-from spark_jobs.export.counts import counted_again, stored_counts, stored_settings
+from spark_jobs.export.counts import StoredCounts
 from spark_jobs.export.destination import Destination
 from spark_jobs.export.formats import by_count, by_text, write_file, write_web1t
 from spark_jobs.export.options import MarkerOptions
@@ -25,7 +25,8 @@ def export(
     """Write the n-gram counts to the path `to`, and return how many there are."""
     Settings(options).check(OPTION_GROUPS)
     destination = Destination(to, is_folder=layout == "web1t", overwrite=overwrite)
-    settings = Settings(stored_settings(store) | dict(options))
+    stored = StoredCounts(store)
+    settings = Settings(stored.settings | dict(options))
     markers, lengths = settings[MarkerOptions], settings[LengthOptions].n
     is_stored = not (markers.sentence_markers or markers.vocabulary_size)
     if layout == "web1t" and lengths.shortest > 1:
@@ -34,7 +35,7 @@ def export(
 
     work = Workspace(store, {}, settings[MemoryOptions].task_memory)
     with explained(), destination.staged() as (whole, parts):
-        counts = nullcontext(stored_counts(store)) if is_stored else counted_again(store, settings)
+        counts = nullcontext(stored.rows()) if is_stored else stored.counted_again(settings)
         with counts as ngrams:
             lines = ngrams.count()
             if layout == "web1t":
