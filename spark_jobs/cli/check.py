@@ -62,9 +62,8 @@ def _check_files(index: "Index", flags: Namespace) -> Iterator[tuple[dict[str, A
     from spark_jobs.text.languages import is_language_code, language_code
 
     given = {name: value for name, value in vars(flags).items() if value is not None}
-    # Ids matter only for records that are checked one by one.
-    unused = {} if flags.each_document else {"id_column": None}
-    settings = Settings(index.settings | unused | given)
+    as_one_text = {} if flags.each_document else {"id_column": None, "document": "file"}
+    settings = Settings(index.settings | as_one_text | given)
     reading, options = settings[SourceOptions], settings[CheckOptions]
     language = language_code(reading.language) if is_language_code(reading.language) else None
     for file in flags.files:

@@ -38,13 +38,17 @@ class _Run:
         spellings = self.spellings.take(used)
         return _Run(spellings, codes, self.spans[words:], self.opens_sentence[words:])
 
-    def then(self, later: "_Run") -> "_Run":
-        both = pa.concat_arrays([self.spellings, later.spellings]).dictionary_encode()
-        codes = np.concatenate([self.codes, later.codes + len(self.spellings)])
-        opens_sentence = np.concatenate([self.opens_sentence[:-1], later.opens_sentence])
-        opens_sentence[len(self.codes)] |= self.opens_sentence[-1]
-        spans = np.concatenate([self.spans, later.spans])
-        return _Run(both.dictionary, both.indices.to_numpy()[codes], spans, opens_sentence)
+
+def _joined(runs: list[_Run]) -> _Run:
+    numbered = pa.concat_arrays([run.spellings for run in runs]).dictionary_encode()
+    first_code = offsets_of(np.array([len(run.spellings) for run in runs]))[:-1]
+    codes = np.concatenate([run.codes + first for run, first in zip(runs, first_code, strict=True)])
+    opens_sentence, start = np.zeros(len(codes) + 1, np.bool_), 0
+    for run in runs:
+        opens_sentence[start : start + len(run.opens_sentence)] |= run.opens_sentence
+        start += len(run.codes)
+    spans = np.concatenate([run.spans for run in runs])
+    return _Run(numbered.dictionary, numbered.indices.to_numpy()[codes], spans, opens_sentence)
 
 
 def cut_documents(documents: pa.Table, options: WordOptions, shingle_size: int) -> pa.Table:
@@ -63,23 +67,24 @@ def cut_segments(
     segments: Iterable[pa.Table], options: WordOptions, shingle_size: int
 ) -> Iterator[pa.Table]:
     """The same pieces from one document's segments, in order, each a table of one row."""
-    held, pieces_before = None, 0
-    crc32, md5 = 0, hashlib.md5()
+    held: list[_Run] = []
+    words = pieces_before = crc32 = 0
+    md5 = hashlib.md5()
     for segment in segments:
         content = utf8(segment["text"])[0].data
         crc32 = zlib.crc32(content, crc32)
         md5.update(content)
-        run = _read(segment, options)[0]
-        run.spans[:] += segment["start"][0].as_py()
-        held = run if held is None else held.then(run)
-        if (complete := (len(held.codes) - shingle_size) // PIECE_WORDS) > 0:
-            first = np.array([0, complete * PIECE_WORDS + shingle_size])
-            yield _pieces(segment, held, first, shingle_size, None, pieces_before)[:complete]
-            held, pieces_before = held.after(complete * PIECE_WORDS), pieces_before + complete
-    if held is not None:
-        checksums = {"crc32": pa.array([crc32]), "md5": pa.array([md5.hexdigest()])}
-        first = np.array([0, len(held.codes)])
-        yield _pieces(segment, held, first, shingle_size, checksums, pieces_before)
+        held.append(_read(segment, options)[0])
+        held[-1].spans[:] += segment["start"][0].as_py()
+        words += len(held[-1].codes)
+        if (complete := (words - shingle_size) // PIECE_WORDS) > 0:
+            run, done = _joined(held), complete * PIECE_WORDS
+            first = np.array([0, done + shingle_size])
+            yield _pieces(segment, run, first, shingle_size, None, pieces_before)[:complete]
+            held, words, pieces_before = [run.after(done)], words - done, pieces_before + complete
+    checksums = {"crc32": pa.array([crc32]), "md5": pa.array([md5.hexdigest()])}
+    first = np.array([0, words])
+    yield _pieces(segment, _joined(held), first, shingle_size, checksums, pieces_before)
 
 
 def _read(rows: pa.Table, options: WordOptions) -> tuple[_Run, Array]:

@@ -3,8 +3,8 @@
 A piece is a document, or `PIECE_WORDS` words of a longer one, with the few words after them that
 complete its last shingles. `terms` holds its distinct words, each followed by a space. The rest
 are varints: `counts` for each term, `codes` into the terms for each word, `spans` with each word's
-start and end, and `sentences` with each sentence's number of words. That is a third of the size
-of the shingles' hashes and places, and gives them back faster than they could be read.
+start and end, and `sentences` with each sentence's number of words. The shingles' hashes follow
+from that in one pass, and would take twice the room by themselves.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from spark_jobs.duplicates.minhash import shingle_hashes
 from spark_jobs.search.varints import unpack_varints
 from spark_jobs.text.interning import hash_strings, intern
 
-PIECE_WORDS = 100_000
+PIECE_WORDS = 500_000  # Most books are one piece, which spares them three shuffles.
 KEY_BITS = 32
 HASH_BITS = 63
 """Shingle hashes are not negative, so that every reader orders them alike."""

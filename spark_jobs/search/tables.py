@@ -65,7 +65,9 @@ TERMS = Table(
 """Fact: `has_long_documents`, whether any document has several pieces."""
 
 TFIDF = Table(
-    "tfidf", columns(doc_id="string", batch="string", word="string", tf="double", tfidf="double")
+    "tfidf",
+    columns(doc_id="string", batch="string", word="string", tf="double", tfidf="double"),
+    distinct=("tfidf",),
 )
 
 SIGNATURE_KINDS = columns(

@@ -3,6 +3,7 @@ import random
 import re
 import zlib
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -90,7 +91,7 @@ def test_segments_give_the_pieces_of_the_whole_text(seed, monkeypatch):
     cuts = sorted({0, len(text), *chance.choices(places, k=chance.randrange(1, 20))})
     segments = [
         rows([text[start:end]], start=[start], before=[text[:start][-256:]])
-        for start, end in zip(cuts, cuts[1:], strict=False)
+        for start, end in pairwise(cuts)
     ]
     whole = cut([text])
     streamed = pa.concat_tables(cutting.cut_segments(segments, WordOptions(), SIZE))
