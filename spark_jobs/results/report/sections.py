@@ -1,6 +1,7 @@
 """The report's sections: which table each needs, and what its template is given."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from spark_jobs.results.top import Query, top
 Context = dict[str, Any]
 
 _MOST_LENGTHS = 6
+_LEAST_FOR_DICE = 10
 _ANY_LENGTH = 2**31 - 1
 
 
@@ -29,15 +31,29 @@ def _corpus(folder: OutputFolder, _limit: int) -> Context:
     }
 
 
-def _by_length(folder: OutputFolder, table: str, limit: int) -> dict[int, list[dict]]:
-    shortest, longest = folder.settings(table)["n"]
-    lengths = range(shortest, longest + 1)[:_MOST_LENGTHS]
-    found = {each: top(folder, Query(table, limit=limit, lengths=(each, each))) for each in lengths}
+def _by_length(folder: OutputFolder, short: Query, longer: Query) -> dict[int, list[dict]]:
+    """`longer` asks for the lengths from three words on."""
+    shortest, longest = folder.settings(short.table)["n"]
+    found = {
+        length: top(folder, replace(short if length < 3 else longer, lengths=(length, length)))
+        for length in range(shortest, longest + 1)[:_MOST_LENGTHS]
+    }
     return {length: rows for length, rows in found.items() if rows}
 
 
 def _listing(table: str) -> Callable[[OutputFolder, int], Context]:
-    return lambda folder, limit: {table: _by_length(folder, table, limit)}
+    def context(folder: OutputFolder, limit: int) -> Context:
+        query = Query(table, limit=limit)
+        return {table: _by_length(folder, query, query)}
+
+    return context
+
+
+def _collocations(folder: OutputFolder, limit: int) -> Context:
+    # By G², the longer lists would hold only the strongest pair, with any word beside it.
+    pairs = Query("collocations", "log_likelihood", limit)
+    longer = replace(pairs, by="dice", min_count=_LEAST_FOR_DICE)
+    return {"collocations": _by_length(folder, pairs, longer), "least_for_dice": _LEAST_FOR_DICE}
 
 
 def _phrases(folder: OutputFolder, limit: int) -> Context:
@@ -77,7 +93,7 @@ SECTIONS = {
     "corpus": Section("Corpus", "documents", _corpus),
     "ngrams": Section("N-grams", "ngrams", _listing("ngrams")),
     "skipgrams": Section("Skip-grams", "skipgrams", _listing("skipgrams")),
-    "collocations": Section("Collocations", "collocations", _listing("collocations")),
+    "collocations": Section("Collocations", "collocations", _collocations),
     "phrases": Section("Phrases", "phrases", _phrases),
     "duplicates": Section("Duplicates", "duplicates", _duplicates, limit=5),
     "repeats": Section("Repeats", "repeats", repeats_context, limit=5, limit_alone=5000),
