@@ -1,0 +1,133 @@
+"""The table `lemma_ngrams`: how often each n-gram of lemmas is expected on the lattice's path."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+
+from spark_jobs.arrays import Array, offsets_of, pack, strings_from, unpack, utf8
+from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths
+from spark_jobs.errors import UserError
+from spark_jobs.lattice.building import atoms_by_language, build_lattice
+from spark_jobs.lattice.expected import UNITS_IN_ONE, Counts, expected_counts
+from spark_jobs.lattice.graph import Lattice, Walk
+from spark_jobs.lattice.portions import (
+    map_portions,
+    not_parted_at,
+    overlapping,
+    own_atoms,
+    text_bytes,
+)
+from spark_jobs.pipeline.arrow import Rows, map_groups
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.analysis import analyse
+from spark_jobs.text.documents import DOCUMENTS, SEGMENTS, all_segments
+from spark_jobs.text.interning import hash_strings
+from spark_jobs.text.options import AnalysisOptions, Boundary, BoundaryOptions, WordOptions
+from spark_jobs.text.sentences import line_starts, sentence_starts
+from spark_jobs.text.spelling import spell
+
+LONGEST_LEMMA_NGRAM = 8
+_BYTES_A_CHAIN = 256
+_LEMMAS_A_WORD = 1.4
+
+_COLUMNS = columns(n="int32", ngram="string", expected_count="float64")
+_BLOCKS = columns(part="int32", text="binary", sizes="binary", units="binary")
+LEMMA_NGRAMS = Table("lemma_ngrams", _COLUMNS, distinct=("ngram", "expected_count"))
+
+
+@stage(reads=[DOCUMENTS, SEGMENTS], writes=[LEMMA_NGRAMS])
+def count_lemma_ngrams(
+    documents: DataFrame,
+    segments: DataFrame | None,
+    lengths: LengthOptions,
+    counting: CountOptions,
+    boundaries: BoundaryOptions,
+    analysis: AnalysisOptions,
+    work: Workspace,
+) -> DataFrame:
+    """Each portion's counts are packed into a block for each part, and the parts are added up."""
+    all_lengths = range(lengths.n.shortest, lengths.n.longest + 1)
+    growth = sum(3 * (length + 6) * _LEMMAS_A_WORD**length for length in all_lengths)
+    kernel_bytes = text_bytes(work) * growth
+    parts, most_chains = work.parts_for(kernel_bytes), work.task_memory // _BYTES_A_CHAIN
+
+    def count_portion(portion: pa.Table) -> Iterator[Rows]:
+        lattice = build_lattice(portion, with_tags=False)
+        is_passable = not_parted_at(_breaks(portion, boundaries.boundary), lattice.atoms)
+        walk = Walk(lattice, ~_is_stop_word(portion, lattice, analysis), is_passable)
+        is_origin = own_atoms(portion, lattice.atoms)
+        for counts in expected_counts(lattice, walk, is_origin, all_lengths[-1], most_chains):
+            if counts.length in all_lengths:
+                yield _blocks(counts, parts)
+
+    texts = overlapping(all_segments(documents, segments), segments)
+    blocks = map_portions(texts, count_portion, _BLOCKS, work)
+    # Every n-gram that may occur is written by default, though it be expected less than once.
+    add_up = partial(_add_up, least=counting.min_count if counting.min_count > 1 else 0)
+    return map_groups(blocks, "part", add_up, _COLUMNS, work.tasks_for(kernel_bytes))
+
+
+def check_lemma_ngrams(lengths: Lengths) -> None:
+    if lengths.longest > LONGEST_LEMMA_NGRAM:
+        raise UserError(
+            f"--build lemma_ngrams takes an --n of at most {LONGEST_LEMMA_NGRAM}: each ambiguous "
+            "word multiplies the n-grams that hold it. Give a smaller --n."
+        )
+
+
+def _breaks(portion: pa.Table, boundary: Boundary | None) -> Array:
+    texts, *context = (portion[name].combine_chunks() for name in ("text", "language", "before"))
+    if boundary == "document":
+        return np.empty(0, np.int64)
+    return line_starts(texts) if boundary == "line" else sentence_starts(texts, *context)
+
+
+def _is_stop_word(portion: pa.Table, lattice: Lattice, analysis: AnalysisOptions) -> Array:
+    is_stop_word = np.zeros(len(lattice.sources), np.bool_)
+    if analysis.stop_words:
+        forms = lattice.texts(lattice.sources, lattice.targets)
+        spellings = spell(forms.dictionary, WordOptions())
+        only_stop_words = AnalysisOptions(stop_words=analysis.stop_words)
+        for language, is_in_language in atoms_by_language(portion, lattice.atoms):
+            is_listed = analyse(spellings, language, WordOptions(), only_stop_words).is_null()
+            is_stop_word |= (
+                np.asarray(is_listed.take(forms.indices)) & is_in_language[lattice.sources]
+            )
+    return is_stop_word
+
+
+def _blocks(counts: Counts, parts: int) -> Rows:
+    part_of_ngram = (hash_strings(counts.ngrams) % np.uint64(parts)).astype(np.int32)
+    order = pc.sort_indices(pa.array(part_of_ngram)).to_numpy()
+    sizes = np.bincount(part_of_ngram)
+    used = np.flatnonzero(sizes)
+    bounds = offsets_of(sizes[used])
+    text, offsets = utf8(counts.ngrams.take(order))
+    return {
+        "part": used,
+        "text": pack(text, offsets[bounds]),
+        "sizes": pack(np.diff(offsets).astype(np.int32), bounds),
+        "units": pack(counts.units[order], bounds),
+    }
+
+
+def _add_up(blocks: pa.Table, least: int) -> Iterator[Rows]:
+    text, sizes = unpack(blocks["text"], np.uint8)[0], unpack(blocks["sizes"], np.int32)[0]
+    ngrams = strings_from(text, offsets_of(sizes)).dictionary_encode()
+    # Added apart, so that a count may pass 2³¹.
+    wholes, fractions = sums = np.zeros((2, len(ngrams.dictionary)), np.int64)
+    shares = np.divmod(unpack(blocks["units"], np.int64)[0], UNITS_IN_ONE)
+    for total, share in zip(sums, shares, strict=True):
+        np.add.at(total, ngrams.indices.to_numpy(), share)
+    counts = wholes + fractions // UNITS_IN_ONE + fractions % UNITS_IN_ONE / UNITS_IN_ONE
+    # Rounding must not drop an n-gram that is expected exactly `least` times.
+    is_frequent = counts >= least - 1e-6
+    frequent = ngrams.dictionary.filter(is_frequent)
+    lengths = pc.add(pc.count_substring(frequent, " "), 1)
+    yield {"n": lengths, "ngram": frequent, "expected_count": counts[is_frequent]}
