@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
 from typing import TYPE_CHECKING, Any
 
 from spark_jobs.cli import COMMANDS
@@ -21,7 +21,7 @@ _READING_OPTIONS = ("encoding", "text_column", "id_column", "language", "other_f
 
 def main(arguments: list[str]) -> None:
     flags = _parser().parse_intermixed_args(arguments)
-    with _without_unused_libraries():
+    with _UnusedLibraries():
         from spark_jobs.search import showing
         from spark_jobs.search.index import Index
 
@@ -82,13 +82,15 @@ def _check_files(index: "Index", flags: Namespace) -> Iterator[tuple[dict[str, A
             )
 
 
-@contextmanager
-def _without_unused_libraries() -> Iterator[None]:
+class _UnusedLibraries(MetaPathFinder):
     """Arrow and numba import these if they can, which would take longer than the check."""
-    hidden = [name for name in ("pandas", "scipy") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
+
+    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+        if name in ("pandas", "scipy"):
+            raise ModuleNotFoundError(name, name=name)
+
+    def __enter__(self) -> None:
+        sys.meta_path.insert(0, self)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
