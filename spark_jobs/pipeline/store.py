@@ -1,13 +1,17 @@
 """Delta storage: the one module that knows whether a table is a path or a catalog name."""
 
 import fcntl
+import json
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlparse
+from urllib.parse import unquote, urlparse
 
+import pyarrow as pa
+from deltalake import DeltaTable
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import functions as F
@@ -28,6 +32,7 @@ SessionOnDemand = Callable[[], SparkSession]
 """Starts Spark on the first call, so that a run with nothing to do never does."""
 
 _SCRATCH = "_scratch"
+_MOST_FILES_NAMED = 32  # Spark checks more than this with a job of its own.
 
 
 class Store(ABC):
@@ -85,7 +90,7 @@ class Store(ABC):
     def write(self, table: Table, rows: DataFrame, record: Record) -> Record:
         """Replace a table in one commit, and return the record as it was stored."""
         writer = self._writer(table, rows, record).using("delta")
-        for key, value in _properties(table, rows.columns).items():
+        for key, value in _properties(table, dict(rows.dtypes)).items():
             writer = writer.tableProperty(key, value)
         writer.createOrReplace()
         return self._committed(table, record)
@@ -187,6 +192,18 @@ class LocalStore(PathStore):
     def record(self, name: str) -> Record | None:
         return local_record(self.folder / name)
 
+    def read(self, name: str, version: int) -> DataFrame:
+        """The files that the log lists. Spark would spend several jobs on finding the same."""
+        table = DeltaTable(self.folder / name, version=version)
+        files = pa.table(table.get_add_actions())["path"].to_pylist()
+        if table.protocol().min_reader_version > 1 or not 0 < len(files) <= _MOST_FILES_NAMED:
+            return super().read(name, version)
+        folder = re.sub(r"[][{}*?\\]", r"\\\g<0>", f"{self.place}/{name}")  # Not a glob.
+        reader = self.session().read.schema(
+            StructType.fromJson(json.loads(table.schema().to_json()))
+        )
+        return reader.parquet(*(f"{folder}/{unquote(file)}" for file in sorted(files)))
+
     def listed_names(self) -> list[str]:
         return [log.parent.name for log in self.folder.glob("*/_delta_log")]
 
@@ -259,7 +276,10 @@ def _plain_type(kind: DataType) -> str:
     return "string" if isinstance(kind, StringType) else kind.simpleString()
 
 
-def _properties(table: Table, column_names: list[str]) -> dict[str, str]:
+def _properties(table: Table, column_types: dict[str, str]) -> dict[str, str]:
+    has_large_values = table.schema is None or any(
+        name == "text" or kind == "binary" for name, kind in column_types.items()
+    )
     pruned = ",".join(map(_quoted, table.prune_by))
     return {
         "spark_ngrams.format_version": str(FORMAT_VERSION),
@@ -275,12 +295,13 @@ def _properties(table: Table, column_names: list[str]) -> dict[str, str]:
         ),
         # Delta hands a table's properties to the Parquet writer, but not the writer's options.
         "parquet.block.size": str(table.row_group_bytes),
-        "parquet.page.size.row.check.min": "1",
+        # By default it buffers a hundred rows before it looks at their size.
+        **({"parquet.page.size.row.check.min": "1"} if has_large_values else {}),
         "parquet.size.statistics.enabled": "false",
         **{f"parquet.enable.dictionary#{name}": "false" for name in table.distinct},
         **{
             f"parquet.column.statistics.enabled#{name}": "false"
-            for name in column_names
+            for name in column_types
             if name in table.distinct and name not in table.prune_by
         },
     }
