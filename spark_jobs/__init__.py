@@ -7,12 +7,41 @@ from spark_jobs.errors import UserError
 
 if TYPE_CHECKING:
     from spark_jobs.api import Results, run
+    from spark_jobs.pipeline.arrow import map_batches
+    from spark_jobs.pipeline.options import Options
+    from spark_jobs.pipeline.stage import stage
+    from spark_jobs.pipeline.tables import Table, columns
+    from spark_jobs.pipeline.wiring import use
+    from spark_jobs.pipeline.workspace import Workspace
 
-__all__ = ["Results", "UserError", "run"]
+__all__ = [
+    "Options",
+    "Results",
+    "Table",
+    "UserError",
+    "Workspace",
+    "columns",
+    "map_batches",
+    "run",
+    "stage",
+    "use",
+]
+
+_MODULES = {
+    "Options": "pipeline.options",
+    "Results": "api",
+    "Table": "pipeline.tables",
+    "Workspace": "pipeline.workspace",
+    "columns": "pipeline.tables",
+    "map_batches": "pipeline.arrow",
+    "run": "api",
+    "stage": "pipeline.stage",
+    "use": "pipeline.wiring",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that workers and the commands without a JVM do not load it all.
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("spark_jobs.api"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -10,7 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from spark_jobs.job import Job, Outcome
 from spark_jobs.launch import session
+from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.store import Store, open_store
+from spark_jobs.pipeline.wiring import Wiring
 from spark_jobs.summary import summary
 
 AnyPath = str | PathLike[str]
@@ -50,12 +52,14 @@ def run(
     build: Sequence[str] = (),
     *,
     output_schema: str | None = None,
+    pipeline: AnyPath | Stage | Wiring | Sequence[AnyPath | Stage | Wiring] | None = None,
     **options: Any,
 ) -> Results:
     """Build results from a path, a table name or a DataFrame, on the caller's session.
 
     `options` are those of the command line, as in `min_count=5` or `n="1-5"`. Without a source,
-    the results are built from the documents that the output already holds.
+    the results are built from the documents that the output already holds. `pipeline` adds
+    stages of your own: a list of them, or a Python or TOML file.
     """
     if isinstance(source, DataFrame):
         spark = source.sparkSession
@@ -68,7 +72,8 @@ def run(
     place = fspath(output) if output else None
     # A Spark Connect session is not an instance of the classic class, and may be far away.
     store = open_store(place, output_schema, lambda: spark, shares_files=_runs_here(spark))
-    return Results(Job.checked(source, store, build, options).run(), store)
+    job = Job.checked(source, store, build, {**options, "pipeline": pipeline})
+    return Results(job.run(), store)
 
 
 def _runs_here(spark: Any) -> bool:

@@ -1,17 +1,20 @@
 """One run, from what the user asked for to up-to-date tables. The CLI and the API both call it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from spark_jobs.errors import UserError
+from spark_jobs.pipeline.assembly import nearest, needed_stages
 from spark_jobs.pipeline.batches import Batches, BatchOptions
 from spark_jobs.pipeline.options import MemoryOptions, Options
-from spark_jobs.pipeline.plan import Step, needed_stages, plan
+from spark_jobs.pipeline.plan import Step, plan
 from spark_jobs.pipeline.records import Record
 from spark_jobs.pipeline.runner import execute
 from spark_jobs.pipeline.settings import Settings
+from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.store import Store
+from spark_jobs.pipeline.wiring import assembled
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.source import Source, open_source
 from spark_jobs.stages import (
@@ -24,6 +27,11 @@ from spark_jobs.stages import (
 from spark_jobs.text.documents import DOCUMENTS
 from spark_jobs.text.languages import check_supported, is_language_code, language_code
 from spark_jobs.text.options import AnalysisOptions
+from spark_jobs.user_pipeline import Pipeline, load_pipeline, with_tokenizer
+
+# A TOML file may hold these for the command line. A call from Python gives its own.
+_OF_THE_CALL = ("input", "input_table", "output", "output_schema", "verbose", "build")
+_RESERVED = (*_OF_THE_CALL, "source", "config", "pipeline", "stage", "mermaid", "help")
 
 
 @dataclass(frozen=True)
@@ -40,20 +48,27 @@ class Job:
     settings: Settings
     source: Source | None
     store: Store
+    pipeline: Pipeline = field(default_factory=Pipeline)
 
     @classmethod
     def checked(
         cls, given_input: Any, store: Store, build: Sequence[str], options: Mapping[str, Any]
     ) -> Self:
         """Find every mistake in the call, before a Spark job starts."""
-        settings = Settings(options)
-        settings.check(option_groups())
+        given = {name: value for name, value in options.items() if value is not None}
+        pipeline = load_pipeline(given.pop("pipeline", None))
+        defaults = {
+            name: value for name, value in pipeline.defaults.items() if name not in _OF_THE_CALL
+        }
+        settings = Settings(defaults | with_tokenizer(given))
+        stages = assembled(pipeline.wirings, standard_stages(settings))
+        _check_options(settings, stages, pipeline)
         _check_language(settings)
-        wanted = _wanted_tables(build, settings)
+        wanted = _wanted_tables(build or pipeline.defaults.get("build", ()), settings, stages)
         source = None
         if given_input is not None:
             source = open_source(given_input, settings[SourceOptions], store.place, store.session)
-        return cls(wanted, settings, source, store)
+        return cls(wanted, settings, source, store, pipeline)
 
     def plan(self) -> list[Step]:
         return self._plan(self._batches())
@@ -71,8 +86,8 @@ class Job:
         return Batches.after_run(self.settings[BatchOptions], stored, has_input=bool(self.source))
 
     def _plan(self, batches: Batches) -> list[Step]:
-        stages = standard_stages(self.settings, is_batched=batches.is_batched)
-        needed = needed_stages(stages, self.wanted)
+        standard = standard_stages(self.settings, is_batched=batches.is_batched)
+        needed = needed_stages(assembled(self.pipeline.wirings, standard), self.wanted)
         return plan(needed, self.settings, self.source, batches, self.store)
 
 
@@ -82,18 +97,44 @@ def option_groups() -> list[type[Options]]:
     return list(dict.fromkeys([*used, *OTHER_OPTIONS, BatchOptions, MemoryOptions]))
 
 
-def _wanted_tables(build: Sequence[str], settings: Settings) -> list[str]:
+def users_option_groups(pipeline: Pipeline) -> list[type[Options]]:
+    """Those that the user's own stages add."""
+    groups = {}
+    for stage in pipeline.own_stages():
+        for group in stage.option_groups:
+            groups[group] = None
+            for name in sorted(group.model_fields.keys() & _RESERVED):
+                raise UserError(f"{stage.label} has an option {name}, a name that is taken.")
+    return list(groups)
+
+
+def _check_options(settings: Settings, stages: Sequence[Stage], pipeline: Pipeline) -> None:
+    # The user's groups are checked stage by stage, since each stage may fix values of its own.
+    own = [name for group in users_option_groups(pipeline) for name in group.model_fields]
+    ours = [name for group in option_groups() for name in group.model_fields]
+    settings.overridden(dict.fromkeys(set(own) - set(ours))).check(option_groups())
+    for stage in filter(lambda stage: stage.origin, stages):
+        for group in stage.option_groups:
+            try:
+                settings.overridden(stage.fixed)[group]
+            except UserError as error:
+                raise UserError(f"{stage.label}: {error}") from None
+
+
+def _wanted_tables(build: Sequence[str], settings: Settings, stages: Sequence[Stage]) -> list[str]:
     listed = [build] if isinstance(build, str) else build
     names = [name.strip() for names in listed for name in names.split(",") if name.strip()]
-    any_table = [table.name for stage in standard_stages(settings) for table in stage.writes]
+    any_table = [table.name for stage in stages for table in stage.writes]
     known = {name: [name] for name in any_table} | RESULTS
+    own = [stage.name for stage in stages if stage.origin]
     for name in names:
         if name not in known:
-            raise UserError(f"--build {name}: no such result. Choose from {', '.join(RESULTS)}.")
-    tables = [
-        DOCUMENTS.name,
-        *(table for name in names or DEFAULT_RESULTS for table in known[name]),
-    ]
+            choices = ", ".join(dict.fromkeys([*own, *RESULTS]))
+            raise UserError(
+                f"--build {name}: no such result. Choose from {choices}.{nearest(name, known)}"
+            )
+    named = [table for name in names or DEFAULT_RESULTS for table in known[name]]
+    tables = [DOCUMENTS.name, *(own if own and not names else named)]
     return [*tables, *implied_tables(settings, tables)]
 
 

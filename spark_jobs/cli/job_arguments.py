@@ -1,26 +1,46 @@
 """The flags and the TOML file that describe a run."""
 
 import os
-import tomllib
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined
 
 from spark_jobs.cli import COMMANDS
 from spark_jobs.errors import UserError
-from spark_jobs.job import Job, option_groups
+from spark_jobs.job import Job, option_groups, users_option_groups
 from spark_jobs.launch import session
+from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.settings import flag
 from spark_jobs.pipeline.store import open_store
 from spark_jobs.sources.source import CatalogTable
 from spark_jobs.stages import DEFAULT_RESULTS, RESULTS
+from spark_jobs.user_pipeline import Pipeline, load_pipeline, read_toml
+
+
+class _JobParser(ArgumentParser):
+    """Reads the files first, because the options of the user's stages are flags too."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        files = ArgumentParser(self.prog, add_help=False, allow_abbrev=False)
+        _add_files(files)
+        named = files.parse_known_args(args)[0]
+        pipeline = _pipeline_of(named.config, named.pipeline)
+        groups = users_option_groups(pipeline)
+        _add_options(self.add_argument_group("options of your stages"), groups, option_groups())
+        flags, unknown = super().parse_known_args(args, namespace)
+        vars(flags).pop("config", None)
+        flags.pipeline = pipeline
+        return flags, unknown
 
 
 def job_parser(command: str) -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _JobParser(
         prog=f"spark-ngrams {command}",
         usage="%(prog)s --input PATH... --output DIR [options]",
         description=f"{COMMANDS[command].capitalize()}. Commands: {', '.join(COMMANDS)}.",
@@ -34,18 +54,16 @@ def job_parser(command: str) -> ArgumentParser:
     add("--output-schema", metavar="CATALOG.SCHEMA", help="a catalog schema to write instead")
     results = f"any of {', '.join(RESULTS)} (default: {','.join(DEFAULT_RESULTS)})"
     add("--build", nargs="+", action="extend", metavar="A,B", help=results)
-    add("--config", metavar="FILE", help="a TOML file of options; flags win")
+    _add_files(parser)
     add("--verbose", action="store_true", help="show Spark's own log")
-    fields = {name: field for each in option_groups() for name, field in each.model_fields.items()}
-    for name, field in fields.items():
-        add(flag(name), **_flag_details(field))
+    _add_options(parser, option_groups())
     return parser
 
 
 def job_from(flags: Namespace) -> Job:
     options = vars(flags).copy()
-    if config := options.pop("config", None):
-        options = _overlaid(_read_config(config), options)
+    pipeline = options["pipeline"]
+    options = _overlaid(pipeline.defaults, options) | {"pipeline": replace(pipeline, defaults={})}
     paths, table = options.pop("input", None), options.pop("input_table", None)
     if paths and table:
         raise UserError("Give either --input or --input-table, not both.")
@@ -59,6 +77,22 @@ def job_from(flags: Namespace) -> Job:
     return Job.checked(given_input, store, options.pop("build", ()), options)
 
 
+def _add_files(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--config", metavar="FILE", help="a TOML file of options; flags win")
+    stages = "Python or TOML files with stages of your own; without --build, these are built"
+    add("--pipeline", nargs="+", action="extend", metavar="FILE", help=stages)
+
+
+def _add_options(
+    parser: Any, groups: Sequence[type[Options]], present: Sequence[type[Options]] = ()
+) -> None:
+    fields = {name: field for each in groups for name, field in each.model_fields.items()}
+    for name, field in fields.items():
+        if not any(name in group.model_fields for group in present):
+            parser.add_argument(flag(name), **_flag_details(field))
+
+
 def _flag_details(field: FieldInfo) -> dict[str, Any]:
     description = (field.description or "").replace("%", "%%")
     if field.annotation is bool:
@@ -69,21 +103,27 @@ def _flag_details(field: FieldInfo) -> dict[str, Any]:
     choices = [
         str(word) for each in kinds if get_origin(each) is Literal for word in get_args(each)
     ]
-    default = "" if field.default is None else f" (default: {field.default})"
+    default = "" if field.default in (None, PydanticUndefined) else f" (default: {field.default})"
     return {"metavar": "|".join(choices) or None, "help": description + default}
 
 
-def _read_config(path: str) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UserError(f"--config {path}: {error}") from error
-    return {name.replace("-", "_"): value for name, value in values.items()}
+def _pipeline_of(config_file: str | None, pipeline_files: list[str] | None) -> Pipeline:
+    """The stages of all the files. Of their options, the config's win."""
+    if not config_file:
+        return load_pipeline(pipeline_files)
+    config = read_toml(Path(config_file), "--config")
+    options = dict(config.defaults)
+    in_config = options.pop("pipeline", None)
+    if pipeline_files:
+        named = load_pipeline(pipeline_files)
+    else:
+        named = load_pipeline(in_config, Path(config_file).parent)
+    return Pipeline([*named.wirings, *config.wirings], _overlaid(named.defaults, options))
 
 
-def _overlaid(config: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+def _overlaid(config: Mapping[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
     """Flags win, also over the file's other way to name the input or the output."""
     for alternatives in ({"input", "input_table"}, {"output", "output_schema"}):
         if alternatives & flags.keys():
             config = {name: value for name, value in config.items() if name not in alternatives}
-    return config | flags
+    return {**config, **flags}

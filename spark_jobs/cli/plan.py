@@ -1,10 +1,12 @@
 """`spark-ngrams plan`."""
 
 from spark_jobs.cli.job_arguments import job_from, job_parser
+from spark_jobs.pipeline.drawing import listing, mermaid
 
 
 def main(arguments: list[str]) -> None:
-    for step in job_from(job_parser("plan").parse_args(arguments)).plan():
-        state = "up to date" if step.is_current else "would run"
-        reads = ", ".join(table.name for table in step.stage.reads) or "the input"
-        print(f"{step.stage.name:<20} {state:<12} from {reads}")
+    parser = job_parser("plan")
+    parser.add_argument("--mermaid", action="store_true", help="draw the graph as Mermaid")
+    flags = parser.parse_args(arguments)
+    show = mermaid if vars(flags).pop("mermaid", False) else listing
+    print("\n".join(show(job_from(flags).plan())))

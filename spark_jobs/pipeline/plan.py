@@ -1,13 +1,13 @@
 """Planning: which stages a run needs, in what order, and how much of each is current."""
 
-import graphlib
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from spark_jobs.errors import UserError
+from spark_jobs.pipeline.assembly import needed_stages as needed_stages
 from spark_jobs.pipeline.batches import Batches, listed
 from spark_jobs.pipeline.records import FORMAT_VERSION, Record
 from spark_jobs.pipeline.settings import Settings, flag
@@ -57,20 +57,6 @@ class Step:
 
 def fingerprint_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def needed_stages(stages: Sequence[Stage], wanted: Iterable[str]) -> list[Stage]:
-    """The stages that lead to the wanted tables, each after those that it reads from."""
-    writers = {table.name: stage for stage in stages for table in stage.writes}
-    order: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-    pending, seen = [writers[name] for name in wanted], set()
-    while pending:
-        if (stage := pending.pop(0)).name not in seen:
-            seen.add(stage.name)
-            upstream = [writers[table.name] for table in stage.reads]
-            order.add(stage.name, *(each.name for each in upstream))
-            pending += upstream
-    return [writers[name] for name in order.static_order()]
 
 
 def plan(

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.tables import Table
 
+_Tables = Table | str | Sequence[Table | str]
 
 Scope = Literal["corpus", "batch", "history", "growing"]
 """What a stage's rows depend on, and so how much of it a new batch makes it do again.
@@ -52,9 +53,21 @@ class Stage:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Option values that hold for this stage, whatever the run says."""
 
+    origin: str | None = None
+    """Where the user defined or wired the stage. None for a standard one."""
+
     @property
     def name(self) -> str:
         return self.writes[0].name
+
+    @property
+    def function_name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @property
+    def label(self) -> str:
+        """The stage, in a message."""
+        return f"{self.function_name} ({self.origin or 'a standard stage'})"
 
     @property
     def parameters(self) -> dict[str, type]:
@@ -82,11 +95,16 @@ class Stage:
 
 def stage(
     *,
-    reads: Sequence[Table] = (),
-    writes: Sequence[Table],
+    reads: _Tables = (),
+    writes: _Tables,
     scope: Scope = "corpus",
     version: int = 1,
 ) -> Callable[[Callable[..., Any]], Stage]:
-    return lambda function: Stage(
-        function, tuple(reads), tuple(writes), tuple(reads), version, scope
-    )
+    """Make a function a `Stage`. A name stands for a table with whichever columns it has."""
+    inputs, outputs = _declared(reads), _declared(writes)
+    return lambda function: Stage(function, inputs, outputs, inputs, version, scope)
+
+
+def _declared(tables: _Tables) -> tuple[Table, ...]:
+    listed = [tables] if isinstance(tables, Table | str) else tables
+    return tuple(table if isinstance(table, Table) else Table(table) for table in listed)

@@ -1,9 +1,21 @@
 """The declaration of a table: its name, its columns and how it lies on disk."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import pyarrow as pa
+
+Level = Literal["corpus", "cluster", "document", "paragraph", "sentence", "word"]
+
+LEVEL_KEYS: dict[Level, str | None] = {
+    "corpus": None,
+    "cluster": "cluster_id",
+    "document": "doc_id",
+    "paragraph": "paragraph_id",
+    "sentence": "sentence_id",
+    "word": "position",
+}
+"""A table that declares no level passes for any level whose column it has."""
 
 
 def columns(**types: str | pa.DataType) -> pa.Schema:
@@ -14,8 +26,8 @@ def columns(**types: str | pa.DataType) -> pa.Schema:
 @dataclass(frozen=True)
 class Table:
     name: str
-    schema: pa.Schema | None
-    """None where the columns are the input's own."""
+    schema: pa.Schema | None = None
+    """None for whichever columns there are. A reader may declare just those that it needs."""
 
     prune_by: tuple[str, ...] = ()
     """The columns that readers filter by. Only these pay for statistics."""
@@ -25,6 +37,9 @@ class Table:
 
     row_group_bytes: int = 32 * 2**20
     compression: str = "snappy"
+
+    level: Level | None = None
+    """What one row stands for."""
 
     def renamed(self, name: str) -> Self:
         return replace(self, name=name)

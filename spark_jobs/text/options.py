@@ -1,19 +1,34 @@
 """The options that say what a word is, and what is counted."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, PlainValidator
 
 from spark_jobs.pipeline.options import Options, WordList
+from spark_jobs.text.user_tokenizer import Tokenizer, recognised
 
 Boundary = Literal["document", "line", "sentence"]
+_BuiltinTokenizer = Literal["words", "whitespace", "characters"]
+
+
+def _known_tokenizer(given: Any) -> Any:
+    """Loads no code that the value names, since the value may come from someone else's table."""
+    if isinstance(given, Tokenizer) or given in get_args(_BuiltinTokenizer):
+        return given
+    if tokenizer := recognised(given):
+        return tokenizer
+    raise ValueError("should be 'words', 'whitespace', 'characters' or your own FILE.py:FUNCTION")
 
 
 class WordOptions(Options):
     """What a document's plain words are."""
 
-    tokenizer: Literal["words", "whitespace", "characters"] = Field(
-        "words", description="how text is cut; whitespace keeps tokenised text as it is"
+    tokenizer: Annotated[
+        _BuiltinTokenizer | Tokenizer, PlainValidator(_known_tokenizer), PlainSerializer(str)
+    ] = Field(
+        "words",
+        description="how text is cut; whitespace keeps tokenised text as it is, and "
+        "FILE.py:FUNCTION is a tokenizer of your own",
     )
     keep_case: bool = Field(False, description="do not lower-case words")
 

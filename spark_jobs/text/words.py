@@ -20,6 +20,7 @@ from spark_jobs.text.interning import hash_strings, intern
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.segmenters import segmenter_for
 from spark_jobs.text.spelling import spell
+from spark_jobs.text.user_tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ def split_words(
 ) -> Words:
     """The plain words of each text. A text's language matters only if it has a segmenter."""
     text, text_offsets = utf8(texts)
+    if isinstance(options.tokenizer, Tokenizer):
+        starts, ends = options.tokenizer.find_words(texts, text).T.copy()
+        tokens = _spelled(text, text_offsets, starts, ends, options)
+        return _only(tokens, options.tokenizer.are_words(tokens.spellings))
     starts, ends, is_unspaced = _find_words(text, text_offsets, roles_for(text, options.tokenizer))
     if languages is not None and options.tokenizer == "words":
         joins = _inside_a_segmented_word(texts, languages, text_offsets, starts)
@@ -74,12 +79,27 @@ def split_words(
             joins[1:] &= is_unspaced[1:] & is_unspaced[:-1] & (starts[1:] == ends[:-1])
             joins[:1] = False
             starts, ends = starts[~joins], ends[~np.roll(joins, -1)]
+    return _spelled(text, text_offsets, starts, ends, options)
+
+
+def _spelled(
+    text: Array, text_offsets: Array, starts: Array, ends: Array, options: WordOptions
+) -> Words:
     # Spelling is the slow step, so it sees each distinct form once.
     forms, form_codes = intern(text, starts, ends)
     spelled = spell(forms, options).dictionary_encode()
     codes = spelled.indices.to_numpy()[form_codes]
     first = np.searchsorted(starts, text_offsets)
     return Words(spelled.dictionary, codes, first, starts, ends, text, text_offsets)
+
+
+def _only(words: Words, keeps_spelling: Array) -> Words:
+    kept = keeps_spelling[words.codes]
+    codes = (np.cumsum(keeps_spelling, dtype=np.int32) - 1)[words.codes[kept]]
+    starts, ends = words.starts[kept], words.ends[kept]
+    first = np.searchsorted(starts, words.text_offsets)
+    spellings = words.spellings.filter(keeps_spelling)
+    return Words(spellings, codes, first, starts, ends, words.text, words.text_offsets)
 
 
 def _inside_a_segmented_word(

@@ -1,0 +1,86 @@
+"""The clusterer: Spark ML's k-means, made to give the same clusters on any partitioning.
+
+Its start and its floating-point sums both follow the partitions. So it is fitted to a bounded
+sample that the ids alone choose, in one sorted partition; then all documents are assigned at once.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import Array
+from spark_jobs.clusters.options import ClusterOptions
+from spark_jobs.clusters.vectors import DIMENSIONS, VECTORS, small_table
+from spark_jobs.clusters.weights import nearest_centres
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.documents import DOCUMENT_KEY
+
+CLUSTERS = Table(
+    "clusters",
+    columns(doc_id="string", batch="string", cluster_id="int32", similarity="float64"),
+    distinct=("doc_id", "similarity"),
+    level="document",
+)
+CENTRES = Table(
+    "cluster_centres",
+    columns(cluster_id="int32", dimension="int32", weight="float64"),
+    distinct=("weight",),
+)
+
+_MOST_ROUNDS = 20
+
+
+@stage(reads=[VECTORS, DIMENSIONS], writes=[CLUSTERS, CENTRES])
+def find_clusters(
+    vectors: DataFrame, dimensions: DataFrame, options: ClusterOptions, work: Workspace
+) -> tuple[DataFrame, DataFrame]:
+    """Vectors in; each document's cluster out. The largest cluster of the sample is number 0."""
+    size = work.record(DIMENSIONS).rows
+    centres = _fitted_centres(vectors, size, options, work) if size else np.zeros((0, 0))
+    by_dimension = np.ascontiguousarray(centres.T)
+
+    def assign(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        for rows in batches:
+            keys = {name: rows[name] for name in DOCUMENT_KEY}
+            yield keys | nearest_centres(rows["dimensions"], rows["weights"], by_dimension)
+
+    cluster, dimension = np.nonzero(centres)
+    weights = {"cluster_id": cluster, "dimension": dimension, "weight": centres[cluster, dimension]}
+    return map_batches(vectors, assign, CLUSTERS.schema), small_table(weights, CENTRES, work)
+
+
+def _fitted_centres(
+    vectors: DataFrame, size: int, options: ClusterOptions, work: Workspace
+) -> Array:
+    """A row of length 1 for each cluster."""
+    from pyspark.ml.clustering import KMeans
+    from pyspark.ml.linalg import SparseVector, VectorUDT
+
+    def as_vector(dimensions: list[int], weights: list[float]) -> Any:
+        return SparseVector(size, dimensions, weights)
+
+    order = [F.xxhash64("doc_id"), F.col("doc_id"), F.col("batch")]
+    sample = vectors.where(F.size("dimensions") > 0).orderBy(*order).limit(options.cluster_sample)
+    features = F.udf(as_vector, VectorUDT(), useArrow=False)("dimensions", "weights")
+    kept, documents = work.keep_counted(sample.select(*DOCUMENT_KEY, features.alias("features")))
+    if not documents:
+        return np.zeros((0, size))
+    in_order = kept.coalesce(1).sortWithinPartitions(*order).select("features")
+
+    def fitted(seed: int) -> tuple[float, Array]:
+        settings = {"k": options.clusters, "maxIter": _MOST_ROUNDS, "seed": seed}
+        model = KMeans(distanceMeasure="cosine").setParams(**settings).fit(in_order)  # type: ignore[call-overload]
+        centres = np.array(model.clusterCenters())
+        sizes = np.array(model.summary.clusterSizes)[: len(centres)]
+        largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        return model.summary.trainingCost, centres[largest_first]
+
+    centres = min(map(fitted, range(options.cluster_starts)), key=lambda fit: fit[0])[1]
+    return centres / np.linalg.norm(centres, axis=1, keepdims=True)

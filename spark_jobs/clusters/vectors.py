@@ -1,0 +1,79 @@
+"""The vector builder: each document as the TF-IDF weights of its words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from spark_jobs.arrays import in_portions
+from spark_jobs.clusters.options import VectorOptions
+from spark_jobs.clusters.weights import count_dimensions, weigh
+from spark_jobs.counting.encoding import ENCODED
+from spark_jobs.counting.vocabulary import VOCABULARY
+from spark_jobs.pipeline.arrow import Rows, map_batches
+from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS, segment_bytes
+
+_DOCUMENT = {"doc_id": "string", "batch": "string", "dimensions": pa.list_(pa.int32())}
+_COUNTS = columns(**_DOCUMENT, counts=pa.list_(pa.int64()))
+_WEIGHTS = columns(**_DOCUMENT, weights=pa.list_(pa.float32()))
+
+VECTORS = Table("vectors", _WEIGHTS, distinct=("doc_id",), level="document")
+DIMENSIONS = Table(
+    "vector_words", columns(dimension="int32", word="string", idf="float64"), level="corpus"
+)
+
+
+@stage(reads=[ENCODED, VOCABULARY, DOCUMENTS], writes=[VECTORS, DIMENSIONS])
+def build_vectors(
+    encoded: DataFrame,
+    vocabulary: DataFrame,
+    documents: DataFrame,
+    options: VectorOptions,
+    work: Workspace,
+) -> tuple[DataFrame, DataFrame]:
+    """Word ids in; sparse vectors of length 1 out, and the word behind each dimension."""
+    # A word of one document makes it like no other.
+    shared = vocabulary.where(F.col("doc_count") > 1).orderBy(F.desc("doc_count"), "word")
+    chosen = shared.limit(options.vector_words).toArrow()
+    word_ids = pa.array(chosen["word_id"].to_numpy(), pa.int32())
+    idf = np.log((work.record(DOCUMENTS).rows + 1) / chosen["doc_count"].to_numpy())
+    portion_bytes = segment_bytes(work.task_memory)
+
+    def count(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for portion in in_portions(batches, "ids", portion_bytes):
+            keys = [portion[name].combine_chunks() for name in ("doc_id", "batch")]
+            counted = count_dimensions(portion["ids"], word_ids)
+            yield pa.record_batch([*keys, *counted], _COUNTS.names)
+
+    def weigh_counts(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
+        for rows in batches:
+            keys = {name: rows[name] for name in DOCUMENT_KEY}
+            yield keys | weigh(rows["dimensions"], rows["counts"], idf)
+
+    whole = encoded.where(~F.col("split"))
+    vectors = map_batches(whole, lambda batches: weigh_counts(count(batches)), _WEIGHTS)
+    if work.record(ENCODED).facts.get("split_documents", True):
+        totals = _added_up(map_batches(encoded.where("split"), count, _COUNTS))
+        vectors = vectors.unionByName(map_batches(totals, weigh_counts, _WEIGHTS))
+    words = {"dimension": np.arange(len(idf)), "word": chosen["word"], "idf": idf}
+    return vectors, small_table(words, DIMENSIONS, work)
+
+
+def small_table(values: dict[str, object], table: Table, work: Workspace) -> DataFrame:
+    rows = pa.table(values).cast(table.schema)
+    return work.spark.createDataFrame(rows).coalesce(1) if len(rows) else work.empty(table.schema)
+
+
+def _added_up(counts_by_segment: DataFrame) -> DataFrame:
+    entries = counts_by_segment.select(
+        *DOCUMENT_KEY, F.inline_outer(F.arrays_zip("dimensions", "counts"))
+    )
+    totals = entries.groupBy(*DOCUMENT_KEY, "dimensions").agg(F.sum("counts").alias("counts"))
+    entry = F.when(F.col("dimensions").isNotNull(), F.struct("dimensions", "counts"))
+    lists = totals.groupBy(*DOCUMENT_KEY).agg(F.sort_array(F.collect_list(entry)).alias("entries"))
+    return lists.select(*DOCUMENT_KEY, "entries.dimensions", "entries.counts")

@@ -1,0 +1,151 @@
+"""A user's function in the place of the tokenizer."""
+
+import os
+import pickle
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spark_jobs.errors import UserError
+from spark_jobs.pipeline.code_digest import examine
+from spark_jobs.pipeline.user_code import described, load_object, send_by_value
+
+VARIABLE = "SPARK_NGRAMS_TOKENIZER"
+_STORED_FORM = re.compile(r"(.+)@[0-9a-f]{16}")
+_SPACE = r"[\t-\r\x1c-\x1f\x85\pZ]"
+
+_asked_for: dict[str, "Tokenizer"] = {}
+"""The tokenizers that the user has named in this process, by their stored form."""
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    stored_form: str
+    """Its name and the digest of its code. Tables record this, and never where the code is."""
+
+    function: Callable[[str], Iterable[Any]] = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.stored_form
+
+    def find_words(self, texts: pa.Array, text: npt.NDArray[np.uint8]) -> npt.NDArray[np.int32]:
+        """A row for each token, with its start and end in `text`: the texts' bytes, end to end."""
+        found, origin = [np.empty((0, 2), np.int64)], 0
+        for one in filter(None, texts.to_pylist()):
+            found.append(self._spans(one) + origin)
+            origin += len(one)
+        spans = np.concatenate(found)
+        if origin < len(text):
+            spans = np.append(np.flatnonzero((text & 0xC0) != 0x80), len(text))[spans]
+        return spans.astype(np.int32)
+
+    def are_words(self, spellings: pa.Array) -> npt.NDArray[np.bool_]:
+        """Many tokenizers return the white space between words too."""
+        is_word = pc.not_equal(pc.utf8_trim_whitespace(spellings), "")
+        spaced = spellings.filter(pc.and_(is_word, pc.match_substring_regex(spellings, _SPACE)))
+        if len(spaced):
+            problem = "returned a word with white space in it, which would read as two in an n-gram"
+            raise self._fault(problem, spaced[0].as_py())
+        return np.array(is_word)
+
+    def _spans(self, text: str) -> npt.NDArray[np.int64]:
+        """In code points."""
+        try:
+            tokens = list(self.function(text))
+        except Exception as error:
+            raise self._fault(f"failed with {described(error)}", text) from error
+        try:
+            spans = np.fromiter(chain.from_iterable(self._pairs(tokens, text)), np.int64)
+            spans = spans.reshape(len(tokens), 2)
+        except (TypeError, ValueError, AttributeError) as error:
+            problem = "has to return strings, (start, end) pairs or matches, all of one kind"
+            raise self._fault(problem, text) from error
+        if (np.diff(spans.ravel(), prepend=0, append=len(text)) < 0).any():
+            raise self._fault("returned words that overlap, go back or leave the text", text)
+        return spans
+
+    def _pairs(self, tokens: list[Any], text: str) -> Iterable[tuple[int, int]]:
+        if not tokens or not isinstance(tokens[0], str | re.Match):
+            return tokens
+        if isinstance(tokens[0], re.Match):
+            return map(re.Match.span, tokens)
+        places = _located(tokens, text)
+        if len(places) < len(tokens):
+            places = _located(map(_folded, tokens), _folded(text))
+        if len(places) < len(tokens):
+            problem = (
+                f"returned {tokens[len(places)]!r}, which does not come next in the text. It may "
+                "only cut; to change words, use --normalize or a stage of your own"
+            )
+            raise self._fault(problem, text)
+        return places
+
+    def _fault(self, problem: str, text: str) -> UserError:
+        name = self.stored_form.rpartition("@")[0]
+        return UserError(f"The tokenizer {name} {problem}. The text begins {text[:60]!r}.")
+
+
+def load_tokenizer(given: Any, folder: Path = Path()) -> Any:
+    """The tokenizer that the user names as a function or as `file.py:function`.
+
+    This runs code, so it is for the user's own words only, never for a table's settings.
+    """
+    function = load_object(given, folder) if isinstance(given, str) and ":" in given else given
+    if not callable(function):
+        if function is not given:
+            raise UserError(f"--tokenizer {given}: that is not a function.")
+        return given
+    from pyspark import cloudpickle
+
+    code = examine(function)
+    send_by_value(code.modules)
+    name = getattr(function, "__name__", type(function).__name__)
+    try:
+        cloudpickle.dumps(function)
+    except (TypeError, pickle.PicklingError) as error:
+        raise UserError(
+            f"The tokenizer {name} cannot be sent to the executors: {error}. Create that object "
+            "in a function under @functools.cache, and call this from the tokenizer."
+        ) from error
+    tokenizer = Tokenizer(f"{name}@{code.digest[:16]}", function)
+    _asked_for[tokenizer.stored_form] = tokenizer
+    return tokenizer
+
+
+def recognised(stored: Any) -> Tokenizer | None:
+    """The tokenizer that a table records, provided that the user has asked for that very code."""
+    if not (isinstance(stored, str) and (parts := _STORED_FORM.fullmatch(stored))):
+        return None
+    if stored not in _asked_for and os.environ.get(VARIABLE):
+        load_tokenizer(os.environ[VARIABLE])
+    if stored not in _asked_for:
+        fix = (
+            f"The one in {VARIABLE} is other code; name the same, or build the tables again"
+            if os.environ.get(VARIABLE)
+            else f"To let this command run it, set {VARIABLE}=FILE.py:{parts[1]}"
+        )
+        raise UserError(f"These tables were built with a user's tokenizer, {parts[1]}. {fix}.")
+    return _asked_for[stored]
+
+
+def _located(words: Iterable[str], text: str) -> list[tuple[int, int]]:
+    """The words' places, for as long as each is found after the one before."""
+    places, end = [], 0
+    for word in words:
+        if (start := text.find(word, end)) < 0:
+            break
+        places.append((start, end := start + len(word)))
+    return places
+
+
+def _folded(text: str) -> str:
+    """Lower case, of the same length."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
