@@ -5,7 +5,6 @@ trigrams first, and stops when a group that it has not met could no longer equal
 """
 
 import numpy as np
-import pyarrow as pa
 
 from spark_jobs.arrays import Array, inlined, kernel, offsets_of
 
@@ -20,14 +19,14 @@ def needed(sizes: Array, overlap: float) -> Array:
 
 
 def group_sentences(
-    trigrams: Array, offsets: Array, sizes: Array, sentences: Array, overlap: float, is_union: bool
+    tokens: Array, offsets: Array, sizes: Array, sentences: Array, overlap: float, is_union: bool
 ) -> Array:
     """Each sentence's group, numbered from 0 in order of creation.
 
     `sentences` holds, in their order, indices of distinct trigram sets. A set has `sizes`
-    trigrams; those that no other set has may be missing from `trigrams`.
+    trigrams; those that no other set has may be missing from its `tokens`.
     """
-    tokens, holders = _numbered_rarest_first(trigrams)
+    holders = _counted(tokens)
     # A set's missing trigrams are all in a group or all out of it, so one token can weigh for
     # them. It matters only to the set's own copies.
     missing = sizes - np.diff(offsets)
@@ -45,16 +44,38 @@ def group_sentences(
     return _group(tokens, offsets, needed(sizes, overlap), sentences, index, is_union)
 
 
-def _numbered_rarest_first(trigrams: Array) -> tuple[Array, Array]:
-    """A small number for each trigram, and how many sets hold each number."""
-    codes = pa.array(trigrams).dictionary_encode().indices.to_numpy()
-    pa.default_memory_pool().release_unused()
-    holders = np.zeros(codes.max(initial=-1) + 1, np.int32)
-    np.add.at(holders, codes, np.int32(1))
+def tokens_for(trigrams: Array) -> Array:
+    """Trigram hashes as numbers from 0, the rarest first."""
+    codes = _numbered(trigrams)
+    holders = _counted(codes)
     order = np.argsort(np.minimum(holders, 2**16 - 1).astype(np.uint16), kind="stable")
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.arange(len(order), dtype=np.int32)
-    return numbers[codes], holders[order]
+    return numbers[codes]
+
+
+def _counted(codes: Array) -> Array:
+    counts = np.zeros(codes.max(initial=-1) + 1, np.int32)
+    np.add.at(counts, codes, np.int32(1))  # bincount would copy them to 64 bits
+    return counts
+
+
+@kernel
+def _numbered(hashes: Array) -> Array:
+    """Equal hashes get equal codes. Arrow's encoder takes far more memory."""
+    first_places = np.full(len(hashes) * 5 // 4 + 1, -1, np.int32)
+    codes = np.empty(len(hashes), np.int32)
+    distinct = 0
+    for place in range(len(hashes)):
+        slot = np.int64((hashes[place] >> np.uint64(33)) * np.uint64(len(first_places))) >> 31
+        while first_places[slot] >= 0 and hashes[first_places[slot]] != hashes[place]:
+            slot = slot + 1 if slot + 1 < len(first_places) else np.int64(0)
+        if first_places[slot] < 0:
+            first_places[slot], codes[place] = place, distinct
+            distinct += 1
+        else:
+            codes[place] = codes[first_places[slot]]
+    return codes
 
 
 @kernel

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from spark_jobs.arrays import Array, unpack
 from spark_jobs.pipeline.arrow import Rows, map_groups
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.repeats import pruning
-from spark_jobs.repeats.grouping import group_sentences
 from spark_jobs.repeats.options import RuleOptions
+from spark_jobs.repeats.parts import group_part
 from spark_jobs.repeats.pieces import LONGEST_SENTENCE
 from spark_jobs.repeats.sentences import REPEAT_SENTENCES
 from spark_jobs.text.documents import DOCUMENT_KEY, DOCUMENTS
@@ -43,6 +41,7 @@ REPEATS = Table(
 """`place` orders all sentences, and rises by 1 from a sentence to the next in its document."""
 
 _PLACES_A_DOCUMENT = 2**32
+_MOST_SOURCES_BROADCAST = 200_000
 _GROUPED = columns(place="int64", founder="int64", group_id="int64")
 """`founder` is the place of a group's first sentence. `group_id` counts within one part."""
 
@@ -75,6 +74,8 @@ def find_repeats(
         sets = pruning.sets_that_may_match(sentences, trigrams, rule.repeat_overlap, work)
         grouped = _grouped_in_parts(placed, work.keep(sets), sentence_bytes, rule, work)
     sources = documents.select(*DOCUMENT_KEY, "source")
+    if work.record(DOCUMENTS).rows <= _MOST_SOURCES_BROADCAST:
+        sources = F.broadcast(sources)  # Spark would judge their size by the text beside them.
     members = placed.join(grouped.hint("shuffle_hash"), "place", "inner")
     return members.join(sources, DOCUMENT_KEY, "inner")
 
@@ -84,7 +85,8 @@ def _grouped_in_parts(
 ) -> DataFrame:
     set_count, set_bytes = sets.agg(F.count("*"), F.sum(pruning.trigram_bytes())).collect()[0]
     most_bytes = sentence_bytes + (set_bytes or 0)
-    if most_bytes <= work.task_memory:
+    # Real text leaves most of this in one component, so a first halving would gain nothing.
+    if most_bytes <= 2 * work.task_memory:
         parts = sets.select("digest", F.lit(0).alias("part"))
     else:
         parts = pruning.in_independent_parts(sets, set_count, placed, most_bytes, work)
@@ -115,33 +117,8 @@ def _copies(sentences: DataFrame) -> DataFrame:
 
 
 def _grouped(rows: DataFrame, rule: RuleOptions, tasks: int) -> DataFrame:
-    """A row is a sentence if it has a `place`, and describes a set if it has `trigrams`."""
-
     def group(part: pa.Table) -> Iterator[Rows]:
         yield group_part(part, rule)
 
     needed = rows.select("part", "digest", "place", "size", "trigrams")
     return map_groups(needed, "part", group, _GROUPED, tasks)
-
-
-def group_part(part: pa.Table, rule: RuleOptions) -> dict[str, Array]:
-    sentences = part.select(["place", "digest"]).drop_null().sort_by("place")
-    described = np.flatnonzero(part["size"].is_valid().to_numpy())
-    digests, firsts = np.unique(part["digest"].to_numpy()[described], return_index=True)
-    sets = part.select(["size", "trigrams"]).take(described[firsts])
-    groups = group_sentences(
-        *unpack(sets["trigrams"], np.uint64),
-        sets["size"].to_numpy(),
-        np.searchsorted(digests, sentences["digest"].to_numpy()),
-        rule.repeat_overlap,
-        rule.repeat_rule == "union",
-    )
-    places = sentences["place"].to_numpy()
-    _, founders, sizes = np.unique(groups, return_index=True, return_counts=True)
-    is_member = sizes[groups] > 1
-    groups = groups[is_member]
-    return {
-        "place": places[is_member],
-        "founder": places[founders[groups]],
-        "group_id": np.cumsum(sizes > 1)[groups] - 1,
-    }

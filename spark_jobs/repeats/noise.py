@@ -12,6 +12,7 @@ _LONGEST_PHRASE = 5
 _FEWEST_PROSE_WORDS = 3
 _MOST_WORDS_TO_A_PROSE_WORD = 4
 _SENTENCE_END = r"""[.!?…。．！？।؟۔][\s"'”’»)\]」]*$"""
+_STATEMENT_END = r"(?m)(\);|[{}];?)\s*$"
 _IS_SIGN = np.isin(np.arange(256), list(b"_/\\:.=()<>[]{}@#$&*,;+-"))
 _IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
 
@@ -29,7 +30,9 @@ def noise_in(wordings: Wordings) -> pa.StringArray:
     has_little_prose = (prose < _FEWEST_PROSE_WORDS) | (
         _MOST_WORDS_TO_A_PROSE_WORD * prose < shared
     )
+    has_statement = pc.match_substring_regex(wordings.rows["sentence"], _STATEMENT_END).to_numpy()
     kinds = {
+        "code": np.logical_and.reduceat(has_statement & ~has_ending, leaders),
         "names": has_little_prose & (prose < shared) & ~has_copies,
         "heading": (longest <= _LONGEST_PHRASE) & (wordings.total(has_ending) == 0),
         "phrase": (prose <= _LONGEST_PHRASE) & (2 * shared <= longest) & ~has_copies,

@@ -1,6 +1,7 @@
 """What the page of repeats shows, read from an output folder without Spark."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
+from spark_jobs.pages.differences import Run, differences
 from spark_jobs.pipeline.folder import OutputFolder
 
 _MOST_SENTENCES = 30  # of one block
@@ -17,11 +19,13 @@ _MOST_PLACES = 50  # of one wording
 _MEMBER = ["group_id", "place", "doc_id", "batch", "line", "page", "sentence"]
 
 _Row = dict[str, Any]
+_Sentences = tuple[tuple[int, str], ...]
+"""A passage, as each sentence's group and text."""
 
 
 @dataclass
 class Wording:
-    text: str
+    runs: list[Run] = field(default_factory=list)
     copies: int = 0
     places: list[str] = field(default_factory=list)
 
@@ -95,23 +99,43 @@ def _first_members(folder: OutputFolder, group_ids: list[list[int]]) -> list[lis
 def _entry(ranked: _Row, members: list[_Row], has_batches: bool) -> Entry:
     passages = _passages(members)
     is_cut_short = len(members) == _MOST_MEMBERS
-    wordings: dict[str, Wording] = {}
-    # The others are compared with the first, which should be a whole one.
+    wordings: dict[_Sentences, Wording] = {}
+    # Whole copies of a block come before parts of it.
     for passage in sorted(passages[: -1 if is_cut_short else None], key=len, reverse=True):
-        text = " ".join(word for member in passage for word in member["sentence"].split())
-        wording = wordings.setdefault(text, Wording(text))
+        text = tuple(
+            (member["group_id"], " ".join(member["sentence"].split())) for member in passage
+        )
+        wording = wordings.setdefault(text, Wording())
         wording.copies += 1
         if len(wording.places) < _MOST_PLACES:
             wording.places.append(_cited(passage[0], has_batches))
+    shown = dict(list(wordings.items())[:_MOST_WORDINGS])
+    _mark_differences(shown)
     sentences = len(ranked["group_ids"])
     return Entry(
         ranked["block_id"],
         sentences,
         ranked["copies"],
         ranked["words_saved"],
-        list(wordings.values())[:_MOST_WORDINGS],
+        list(shown.values()),
         is_cut_short or len(wordings) > _MOST_WORDINGS or sentences > _MOST_SENTENCES,
     )
+
+
+def _mark_differences(wordings: dict[_Sentences, Wording]) -> None:
+    """Group by group, so that a partial copy of a block does not make the rest of it differ."""
+    texts_of: dict[int, list[str]] = {}
+    for group, text in dict.fromkeys(sentence for passage in wordings for sentence in passage):
+        texts_of.setdefault(group, []).append(text)
+    marked = {
+        (group, text): runs
+        for group, texts in texts_of.items()
+        for text, runs in zip(texts, differences(texts), strict=True)
+    }
+    for passage, wording in wordings.items():
+        spaced = [run for sentence in passage for run in (Run(" ", False), *marked[sentence])][1:]
+        for differs, runs in groupby(spaced, lambda run: run.differs):
+            wording.runs.append(Run("".join(run.text for run in runs), differs))
 
 
 def _passages(members: list[_Row]) -> list[list[_Row]]:

@@ -14,14 +14,14 @@ from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.repeats import sharing
 
-BYTES_A_TRIGRAM = 48
+BYTES_A_TRIGRAM = 32
 BYTES_A_SENTENCE = 96
 """What the grouping task holds at its peak."""
 
 LARGEST_COMPONENT = 4 * 2**30
 """In those bytes, unless `--task-memory` is larger."""
 
-_BYTES_A_HOLDING = 128
+_BYTES_A_HOLDING = 160
 _BLOCKS = columns(part="int32", block="binary")
 _SETS = columns(digest="int64", size="int32", trigrams="binary", anchors=pa.list_(pa.int64()))
 

@@ -11,8 +11,8 @@ from benchmarks.repeats_in_memory import groups_of, sentences_of
 from spark_jobs.arrays import unpack
 from spark_jobs.repeats import sharing
 from spark_jobs.repeats.grouping import needed
-from spark_jobs.repeats.members import group_part
 from spark_jobs.repeats.options import RuleOptions
+from spark_jobs.repeats.parts import group_part
 from spark_jobs.union_find import smallest_connected
 from tests.repeats.texts import edited_sentences, trigrams_of
 

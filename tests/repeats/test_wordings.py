@@ -74,6 +74,7 @@ def test_a_variable_part_lists_its_first_variants():
     [
         ("names", ["Edit src/net/core/main.c now.", "See src/net/core/main.c too."]),
         ("names", ["10 20 30 40 50 60 70", "10 20 30 40 50 60 80"]),
+        ("code", ["static int start(void)\n{\n  return run(all, at, once);\n}"] * 2),
         ("heading", ["Installing the print server"] * 2),
         ("phrase", ["The last part of this book covers the print server.", "The print server"]),
         (None, ["This callback is optional.", "This callback is optional too."]),
