@@ -17,13 +17,7 @@ from spark_jobs.pipeline.store import Store
 from spark_jobs.pipeline.wiring import assembled
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.source import Source, open_source
-from spark_jobs.stages import (
-    DEFAULT_RESULTS,
-    OTHER_OPTIONS,
-    RESULTS,
-    implied_tables,
-    standard_stages,
-)
+from spark_jobs.stages import DEFAULT_RESULTS, RESULTS, implied_tables, standard_stages
 from spark_jobs.text.documents import DOCUMENTS
 from spark_jobs.text.languages import check_supported, is_language_code, language_code
 from spark_jobs.text.options import AnalysisOptions
@@ -94,7 +88,7 @@ class Job:
 def option_groups() -> list[type[Options]]:
     """Every group of options that a run takes."""
     used = [group for stage in standard_stages(Settings({})) for group in stage.option_groups]
-    return list(dict.fromkeys([*used, *OTHER_OPTIONS, BatchOptions, MemoryOptions]))
+    return list(dict.fromkeys([*used, BatchOptions, MemoryOptions]))
 
 
 def users_option_groups(pipeline: Pipeline) -> list[type[Options]]:

@@ -12,7 +12,6 @@ from spark_jobs.duplicates.signatures import sign_documents
 from spark_jobs.duplicates.stage import find_duplicates
 from spark_jobs.lattice import stages as lattice
 from spark_jobs.levels import stages as levels
-from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.repeats import stages as repeats
@@ -41,12 +40,6 @@ RESULTS: dict[str, list[str]] = {
 """The values of `--build`, and the tables that each stands for."""
 
 
-OTHER_OPTIONS: list[type[Options]] = [
-    group for feature in _FEATURES for group in getattr(feature, "OPTIONS", [])
-]
-"""The options that decide which stages there are, and so belong to none of the usual ones."""
-
-
 def standard_stages(settings: Settings, *, is_batched: bool = False) -> list[Stage]:
     others = [stage for feature in _FEATURES for stage in feature.stages(settings)]
     by_name = {
@@ -63,5 +56,7 @@ def standard_stages(settings: Settings, *, is_batched: bool = False) -> list[Sta
 
 def implied_tables(settings: Settings, wanted: list[str]) -> list[str]:
     """The tables that an option adds to those that `--build` names."""
-    hooks = [feature.implied_tables for feature in _FEATURES if hasattr(feature, "implied_tables")]
-    return [table for hook in hooks for table in hook(settings, wanted)]
+    return [
+        *association.implied_tables(settings, wanted),
+        *lattice.implied_tables(settings, wanted),
+    ]
