@@ -28,7 +28,7 @@ def write_file(in_order: DataFrame, file: Path, parts: Path, lines: int, *, comp
 
 def write_web1t(ngrams: DataFrame, folder: Path, parts: Path, work: Workspace) -> None:
     """The layout of Brants and Franz's Web 1T 5-gram corpus."""
-    lines = dict(sorted(ngrams.groupBy("n").count().collect()))
+    lines = {row["n"]: row["count"] for row in sorted(ngrams.groupBy("n").count().collect())}
     words, word_lines = ngrams.where(F.col("n") == 1), lines.pop(1, 0)
     (folder / "1gms").mkdir(parents=True)
     for name, order in {"vocab.gz": by_text, "vocab_cs.gz": by_count}.items():
