@@ -34,7 +34,7 @@ def sort_by_doubling(symbols: Array, letters: int) -> tuple[Array, Array]:
             for member in range(size):
                 place = order[first + member]
                 keys[member] = np.int64(ranks[place + depth]) << _PLACE_BITS | place
-            sort_keys(keys, 0, size, _PLACE_BITS, spare, histogram)
+            sort_keys(keys, 0, int(size), _PLACE_BITS, spare, histogram)
             run = 0
             for member in range(size):
                 place = order[first + member] = keys[member] & _PLACE

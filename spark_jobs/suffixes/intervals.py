@@ -87,7 +87,7 @@ def edge_classes(runs: Arrays, links_by_rank: Arrays) -> Arrays:
     """The classes among all the runs of some first words."""
     runs = taken(runs, np.argsort(runs["rank"]))
     in_order = taken(links_by_rank, np.argsort(links_by_rank["right"]))
-    lefts, rights = (np.searchsorted(runs["rank"], in_order[end]) for end in ("left", "right"))
+    lefts, rights = (runs["rank"].searchsorted(in_order[end]) for end in ("left", "right"))
     links = Links(lefts, rights, in_order["weight"])
     lcps = np.append(runs["lcp"], 0)
     left, right, depth, first, repeats = find_intervals(runs["lcp"], runs["first"], links, False)

@@ -1,6 +1,7 @@
 """Phrases of any length, by binary search in a stored suffix array. No JVM is needed."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,8 +14,8 @@ import pyarrow.parquet as pq
 
 from spark_jobs.pipeline.folder import OutputFolder
 from spark_jobs.suffixes.blocks import BEFORE, Layout, word_indices
-from spark_jobs.suffixes.packing import Arrays, unpacked
-from spark_jobs.suffixes.tables import SUFFIX_ARRAY, SUFFIX_TEXT
+from spark_jobs.suffixes.packing import Arrays, integers, unpacked
+from spark_jobs.suffixes.tables import SUFFIX_ARRAY, SUFFIX_COLUMNS, SUFFIX_TEXT
 
 _DOCUMENT = ["doc_id", "batch"]
 _OCCURRENCE = [*_DOCUMENT, "position"]
@@ -54,15 +55,22 @@ class PhraseFinder:
     def count(self, terms: list[str]) -> tuple[int, int]:
         """How often the phrase occurs, and in how many documents."""
         ranks = self._matches(tuple(terms))
-        documents = [_distinct(rows) for rows in self._rows(ranks, _DOCUMENT)]
-        return len(ranks), len(_distinct(pa.concat_tables(documents))) if documents else 0
+        by_batch: dict[str, list[pa.Array]] = defaultdict(list)
+        for rows in self._rows(ranks, _DOCUMENT):
+            doc_ids, batches = rows["doc_id"], rows["batch"]
+            for batch in batches.indices.unique():
+                codes = doc_ids.indices.filter(pc.equal(batches.indices, batch)).unique()
+                name = batches.dictionary[batch.as_py()].as_py()
+                by_batch[name].append(doc_ids.dictionary.take(codes))
+        return len(ranks), sum(len(pa.concat_arrays(ids).unique()) for ids in by_batch.values())
 
     def contexts(self, terms: list[str], limit: int, width: int) -> list[Context]:
         """The first occurrences by `doc_id`, with the terms within `width` places on each side."""
         order = [(name, "ascending") for name in _OCCURRENCE]
         found = []
         for rows in self._rows(self._matches(tuple(terms)) if limit > 0 else range(0), _OCCURRENCE):
-            first = rows.take(pc.select_k_unstable(rows, limit, order))
+            decoded = rows.cast(pa.schema(map(SUFFIX_COLUMNS.field, _OCCURRENCE)))
+            first = decoded.take(pc.select_k_unstable(decoded, limit, order))
             found += [tuple(row.values()) for row in first.to_pylist()]
         contexts = []
         for doc_id, batch, position in sorted(found)[:limit]:
@@ -83,7 +91,7 @@ class PhraseFinder:
         if not ranks:
             return []
         changes = [
-            rows["rank"].filter(pc.less_equal(rows["lcp"], length)).to_numpy()
+            integers(rows["rank"])[integers(rows["lcp"]) <= length]
             for rows in self._rows(ranks, ["rank", "lcp"])
         ]
         starts = np.sort(np.concatenate(changes))
@@ -109,20 +117,21 @@ class PhraseFinder:
         doc_id, batch, position = row.to_pylist()[0].values()
         return self._text.suffix(self._text.doc_start(doc_id, batch) + position, length)
 
-    def _rows(self, ranks: range, names: list[str]) -> Iterator[pa.Table]:
+    def _rows(self, ranks: range, names: list[str]) -> Iterator[pa.RecordBatch]:
         """A row group may hold the ends of two distant ranges, so its statistics are not enough."""
         for index, group in enumerate(self._groups):
             if ranks and group.lowest < ranks.stop and ranks.start <= group.highest:
-                held = self._column(index, "rank").to_numpy()
-                rows = np.flatnonzero((held >= ranks.start) & (held < ranks.stop))
-                if len(rows):
-                    values = {name: self._column(index, name).take(rows) for name in names}
-                    schema = pa.schema(SUFFIX_ARRAY.schema.field(name) for name in names)
-                    yield pa.table(values).cast(schema)
+                held = integers(self._column(index, "rank"))
+                is_wanted = (held >= ranks.start) & (held < ranks.stop)
+                edges = np.flatnonzero(np.diff(is_wanted, prepend=False, append=False))
+                for first, last in edges.reshape(-1, 2).tolist():
+                    values = [self._column(index, name)[first:last] for name in names]
+                    yield pa.RecordBatch.from_arrays(values, names)
 
     def _read_column(self, index: int, name: str) -> pa.Array:
         group = self._groups[index]
-        return group.file.read_row_group(group.number, [name])[name].combine_chunks()
+        column = group.file.read_row_group(group.number, [name], use_threads=False)[name]
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 class _Text:
@@ -186,11 +195,11 @@ class _Text:
 
     def _read_block(self, block: int) -> Arrays:
         file, number, index = self._addresses[block]
-        return unpacked(file.read_row_group(number, ["arrays"])["arrays"][index])
+        return unpacked(file.read_row_group(number, ["arrays"], use_threads=False)["arrays"][index])
 
 
 def _files(folder: OutputFolder, table: str) -> list[pq.ParquetFile]:
-    actions = pa.table(folder.table(table, build="phrases").get_add_actions())
+    actions = folder.table(table, build="phrases").get_add_actions()
     return [
         pq.ParquetFile(folder.path / table / unquote(path), read_dictionary=_DOCUMENT)
         for path in actions["path"].to_pylist()
@@ -198,8 +207,4 @@ def _files(folder: OutputFolder, table: str) -> list[pq.ParquetFile]:
 
 
 def _spelt(block: Arrays, symbols: np.ndarray) -> list[str]:
-    return list(block["words"].take(word_indices(block, symbols)).to_pylist())
-
-
-def _distinct(documents: pa.Table) -> pa.Table:
-    return documents.group_by(_DOCUMENT).aggregate([])
+    return [block["words"][index].as_py() for index in word_indices(block, symbols).tolist()]

@@ -35,6 +35,11 @@ def unpacked(value: pa.BinaryScalar) -> Arrays:
     return {name: _from_arrow(row[name].values) for name in row.schema.names}
 
 
+def integers(values: pa.Array) -> Any:
+    """As int64. Arrow's `to_numpy` imports pandas, which would double the time of a look-up."""
+    return np.from_dlpack(values).astype(np.int64) if len(values) else np.empty(0, np.int64)
+
+
 def taken(arrays: Arrays, rows: Any) -> Arrays:
     """Some rows of arrays that are equally long."""
     return {
@@ -106,5 +111,6 @@ def _from_arrow(values: pa.Array) -> Any:
         return values
     if pa.types.is_fixed_size_list(values.type):
         return values.values.to_numpy().reshape(-1, values.type.list_size)
-    array = values.to_numpy(zero_copy_only=False)
-    return array.astype(np.int64) if array.dtype.kind in "iu" else array
+    if pa.types.is_boolean(values.type):
+        return values.to_numpy(zero_copy_only=False)
+    return integers(values)

@@ -40,7 +40,7 @@ _HASHED = columns(
     doc_id="string", batch="string", doc_number="int64", segment="int32", hashes="binary"
 )
 _RUNS = columns(doc_number="int64", first="int64", last="int64", is_original="bool")
-_FRAGMENTS = PASSAGES.schema.append(pa.field("began_earlier", pa.bool_()))
+_FRAGMENTS = pa.unify_schemas([PASSAGES.schema, columns(began_earlier="bool")])
 _SEGMENT_KEY = ["doc_number", "segment"]
 _BYTES_A_TEXT_BYTE = 24  # Enough for a word in every three bytes.
 _STRETCH_BITS = 16

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -27,6 +26,7 @@ from spark_jobs.suffixes.records import (
     sort_records,
 )
 
+_NO_BOUNDS = np.empty((0, 0), np.int32)
 _BYTES_BESIDE_A_RECORD = 64
 _SAMPLE_FACTOR = 16  # Over n-gram counting's, which evens the ranges out to about 1%.
 
@@ -77,11 +77,10 @@ def sort_into_ranges(text: Text, ranks: DataFrame | None, work: Workspace) -> Da
             yield parcel._replace(arrays=arrays)
 
     def sort_range(key: int, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        return sorted_range(key, joined(each.arrays for each in parcels), bounds, weight)
+        return sorted_range(key, [each.arrays for each in parcels], bounds, weight)
 
-    bounds = _bounds(_map_blocks(text, ranks, draw, work), ranges) if ranges > 1 else None
-    if bounds is None:
-        bounds = np.empty((0, 0), dtype)
+    drawn = _map_blocks(text, ranks, draw, work)
+    bounds = _bounds(drawn, ranges) if ranges > 1 else _NO_BOUNDS
     return deliver([_map_blocks(text, ranks, send_to_ranges, work)], sort_range, tasks)
 
 
@@ -109,13 +108,13 @@ def _map_blocks(
     return deliver([text.blocks, ranks], with_ranks, tasks, first="block")
 
 
-def _bounds(drawn: DataFrame, ranges: int) -> Any:
-    """The last suffix of each range but the last; None if nothing was drawn."""
+def _bounds(drawn: DataFrame, ranges: int) -> Array:
+    """The last suffix of each range but the last."""
     sample = joined(map(unpacked, drawn.select("arrays").toArrow()["arrays"])).get("records")
     if sample is None:
-        return None
+        return _NO_BOUNDS
     picks = np.unique(np.arange(1, ranges) * len(sample) // ranges)
-    return sample[sort_records(sample)[picks[picks > 0] - 1]]
+    return np.asarray(sample[sort_records(sample)[picks[picks > 0] - 1]])
 
 
 def _documents_of(ascending_places: Array, block: Arrays) -> Arrays:
@@ -123,11 +122,12 @@ def _documents_of(ascending_places: Array, block: Arrays) -> Arrays:
     return taken(documents_in(block), np.flatnonzero(np.diff(starts)))
 
 
-def sorted_range(key: int, arrays: Arrays, bounds: Array, weight: int) -> Iterator[Parcel]:
+def sorted_range(key: int, pieces: list[Arrays], bounds: Array, weight: int) -> Iterator[Parcel]:
     # The bound ended the range before, so it gives the first suffix its LCP.
-    records = arrays.pop("records")
-    if key:
-        records = np.concatenate([bounds[key - 1 : key], records])
+    bound = [bounds[key - 1 : key]] if key else []
+    records = np.concatenate(bound + [piece.pop("records") for piece in pieces])
+    documents = joined(pieces)
+    pieces.clear()
     own = slice(1 if key else 0, None)
     order = sort_records(records)
     shared, lower, upper, by_rank, is_new = (
@@ -137,10 +137,10 @@ def sorted_range(key: int, arrays: Arrays, bounds: Array, weight: int) -> Iterat
     result = {"places": records[:, PLACE][order[own]], "lcps": lcps}
     if records.shape[1] != RANKED_COLUMNS:
         result |= {"is_new": is_new, "goes_on": (records[:, PERIOD - 1] & 1 > 0)[order[own]]}
-    elif arrays:
-        before = records[:, SYMBOL_BEFORE].copy()[order]
-        result |= distinct_documents(arrays) | {
-            "turns": ((np.diff(before, prepend=0) != 0) | (before == 0))[own],
+    elif documents:
+        before = records[:, SYMBOL_BEFORE][order]
+        result |= distinct_documents(documents) | {
+            "turns": ((before != np.roll(before, 1)) | (before == 0))[own],
             "edge_words": records[order[own][[0, -1]], 0] >> 1,
         }
     yield Parcel(key, "range", result, range_notes(lcps, result.get("is_new")))

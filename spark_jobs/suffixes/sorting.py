@@ -77,6 +77,7 @@ def _sort_sample(text: Text, windows: Ranges, tasks: int, work: Workspace) -> Da
             gaps[first_names[key] : first_names[key + 1]] = parcel.arrays["gaps"]
         order, ranks = sort_by_doubling(symbols, len(gaps))
         lcps = common_words(symbols, order, ranks, gaps, weight)
+        del symbols, ranks, gaps
         for key, first in enumerate(range(0, len(order), 2 * reduced.block_length)):
             part = slice(first, first + 2 * reduced.block_length)
             yield Parcel(

@@ -21,9 +21,12 @@ Facts: `words` and `block_words`.
 SUFFIX_RANGES = Table("suffix_ranges", PARCELS, distinct=("arrays",), row_group_bytes=8 * 2**20)
 """The suffix array, packed: a parcel for each range. Fact: `range_sizes`."""
 
+SUFFIX_COLUMNS = columns(
+    rank="int64", doc_id="string", batch="string", position="int64", lcp="int32"
+)
 SUFFIX_ARRAY = Table(
     "suffix_array",
-    columns(rank="int64", doc_id="string", batch="string", position="int64", lcp="int32"),
+    SUFFIX_COLUMNS,
     prune_by=("rank",),
     distinct=("rank", "position"),
     row_group_bytes=4 * 2**20,

@@ -30,7 +30,7 @@ def sample_ranks(symbols, dtype):
     length = len(symbols)
     places = np.flatnonzero(records.IS_SAMPLE[np.arange(length) % records.PERIOD] & (symbols > 0))
     windows = records.make_records(symbols, None, places, 0, dtype)
-    named = next(sorted_range(0, {"records": windows}, windows[:0], 1)).arrays
+    named = next(sorted_range(0, [{"records": windows}], windows[:0], 1)).arrays
     reduced = np.zeros(records.reduced_length(length), np.int32)
     names = 2 * np.cumsum(named["is_new"]) + named["goes_on"]
     reduced[records.to_reduced(named["places"], length)] = names
@@ -55,7 +55,7 @@ def sort_in_ranges(texts, bound_count, dtype=np.int32):
     range_of = records.ranges_of(suffixes, bounds)
     for key in range(len(bounds) + 1):
         arrays = {"records": suffixes[range_of == key], "doc_start": doc_starts}
-        of_range, *questions = (each.arrays for each in sorted_range(key, arrays, bounds, 1))
+        of_range, *questions = (each.arrays for each in sorted_range(key, [arrays], bounds, 1))
         for asked in questions:
             for slot, lower, upper in zip(*asked.values(), strict=True):
                 of_range["lcps"][slot] += sample_lcps[lower + 1 : upper + 1].min()
