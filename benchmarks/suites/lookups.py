@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator
 
-from benchmarks.harness import SCRIPTS, Bench, Check, Row, Speedup
+from benchmarks.harness import ROOT, Bench, Check, Row, Speedup
 from benchmarks.measure import Run
 
+PROGRAM = [sys.executable, str(ROOT / "spark_jobs/ngrams.py")]
 LIMIT_SECONDS = 2
 LARGEST_PAGE_BYTES = 500_000
 _FIRST = "ORDER BY count DESC, ngram LIMIT 20"
@@ -27,7 +28,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     counted = bench.counting().output
 
     def ours(command: str, *arguments: str) -> Run:
-        call = [str(SCRIPTS / "spark-ngrams"), command, str(counted), *arguments]
+        call = [*PROGRAM, command, str(counted), *arguments]
         return bench.run(" ".join([command, *arguments]), lambda _: call)
 
     # The first use after an installation compiles the kernels.

@@ -38,7 +38,8 @@ def differences(texts: Sequence[str]) -> list[list[Run]]:
 
 def abridged(runs: Sequence[Run]) -> list[Run]:
     """A paragraph's worth: the first differences, with white space closed up and some context."""
-    shown, room = [], _ABRIDGED_CHARACTERS
+    shown: list[Run] = []
+    room = _ABRIDGED_CHARACTERS
     for text, differs in runs:
         if room <= 0:
             return [*shown, Run(" …", False)]

@@ -15,7 +15,7 @@ from spark_jobs.results.row_groups import RowGroup, in_parallel, row_groups
 from spark_jobs.results.trie_search import as_varint, search_trie
 from spark_jobs.results.vocabulary import Entry
 
-_MOST_BLOCKS_INTERPRETED = 12  # About the time that numba takes to load.
+_MOST_BLOCKS_INTERPRETED = 10  # About the time that numba takes to load.
 _SELECTIVE_ID = 2**7  # A smaller id is a single byte, which every block holds.
 
 
@@ -69,8 +69,10 @@ class CountedBlocks:
         rarest = min(contained, key=lambda word: word.occurrences, default=None)
         sign, likely_blocks = b"", len(blocks)
         if rarest and rarest.word_id >= _SELECTIVE_ID:
-            sign = as_varint(rarest.word_id)
-            likely_blocks = min(likely_blocks, rarest.occurrences * lengths[1])
+            # Skipping the blocks without the word's bytes pays only where it spares numba.
+            with_word = rarest.occurrences * lengths[1]
+            if with_word <= _MOST_BLOCKS_INTERPRETED:
+                sign, likely_blocks = as_varint(rarest.word_id), with_word
         search = _search_for(likely_blocks)
         pattern = _as_array(prefix_ids), _as_array(contained_ids), lengths
 
