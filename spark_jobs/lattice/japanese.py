@@ -97,9 +97,12 @@ def _candidates(runs: list[str]) -> pa.Table:
 
 
 def _weights(candidates: pa.Table) -> Array:
-    names = "run", "start", "end", "left_id", "right_id", "cost"
-    arrays = [candidates[name].to_numpy() for name in names]
-    return marginals(*arrays, _connection_costs(), _COST_FACTOR)
+    runs, starts, ends, left_ids, right_ids, costs = (
+        candidates[name].to_numpy()
+        for name in ("run", "start", "end", "left_id", "right_id", "cost")
+    )
+    connections = _connection_costs()
+    return marginals(runs, starts, ends, left_ids, right_ids, costs, connections, _COST_FACTOR)
 
 
 @cache

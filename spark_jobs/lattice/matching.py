@@ -5,7 +5,7 @@ same node in the same state go on as one, so the work does not multiply with eac
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -39,8 +39,8 @@ class _Runs(NamedTuple):
     best_edges: Array
     """A row for each run: the likeliest of the paths that it stands for."""
 
-    def take(self, index: Array) -> Self:
-        return self._make(column[index] for column in self)
+    def take(self, index: Array) -> "_Runs":
+        return _Runs(*(column[index] for column in self))
 
 
 def find_matches(
@@ -83,7 +83,8 @@ def find_matches(
     first_edges = walk.edges[is_origin[sources] & walk.is_short(sources, walk.edges)]
     cuts = np.flatnonzero(np.diff(lattice.sources[first_edges] // most_origins)) + 1
     for edges in np.split(first_edges, cuts):
-        runs, accepted = begin(edges), []
+        runs = begin(edges)
+        accepted: list[_Runs] = []
         while len(runs.origins) and len(accepted) < LONGEST_MATCH:
             accepted.append(runs.take(np.array(automaton.accepts)[runs.states]))
             runs = advance(runs)
