@@ -69,10 +69,9 @@ def _check_files(index: "Index", flags: Namespace) -> Iterator[tuple[dict[str, A
     for file in flags.files:
         address = os.path.abspath(os.path.expanduser(file))
         documents = read_file(file, reading)
-        if flags.each_document:
-            texts = ((document.doc_id, document.text or "") for document in documents)
-        else:
-            texts = iter([(address, "\n\n".join(document.text or "" for document in documents))])
+        texts = [(document.doc_id, document.text or "") for document in documents]
+        if not flags.each_document:
+            texts = [(address, "\n\n".join(text for _, text in texts))]
         for doc_id, text in texts:
             names = {"doc_id": doc_id, "source": address, "language": language}
             finding = index.check(text, options, is_whole_file=not flags.each_document, **names)

@@ -18,6 +18,10 @@ LONGEST_EDIT = 12
 SHORTEST_PASSAGE = 8
 """In words that match."""
 
+# Shorter matches are chance, unless one source has many: then the text is a rewording of it.
+_REWORDED_SHARE = 0.1
+_LEAST_SCATTERED_WORDS = 12
+
 _OCCURRENCES_TRIED = 32
 
 
@@ -66,27 +70,37 @@ def shared_passages(
     in_source = pc.index_in(pa.array(source.shingles), numbered.dictionary).fill_null(-1)
     in_source = np.array(in_source.to_numpy())
     size = min(shingle_size, len(text.spans))
-    found = _align(in_text, in_source, size, min(SHORTEST_PASSAGE, len(text.spans)))
-    if not len(found):
-        return
-
     stride = stride_for(len(in_text))
     is_shared = np.isin(in_text[::stride], in_source, kind="table")
     common, telling = (offsets_of(is_shared & each) for each in (is_boilerplate, ~is_boilerplate))
-    for first, last, source_first, source_last in found.tolist():
-        probes = -(-first // stride), last // stride + 1
-        evidence, against = (each[probes[1]] - each[probes[0]] for each in (telling, common))
+
+    def aligned(shortest: int) -> tuple[Array, int]:
+        found = _align(in_text, in_source, size, shortest)
+        first, end = -(-found[:, 0] // stride), found[:, 1] // stride + 1
+        evidence, against = telling[end] - telling[first], common[end] - common[first]
         # Boilerplate may be part of a passage, but cannot make one.
-        if evidence >= against or evidence * stride >= SHORTEST_PASSAGE:
-            yield Passage(
-                *(source.names[name] for name in ("doc_id", "batch", "source")),
-                *(text.words_before + word for word in (first, last + size)),
-                *(source.words_before + word for word in (source_first, source_last + size)),
-                int(text.spans[first, 0]),
-                int(text.spans[last + size - 1, 1]),
-                int(source.spans[source_first, 0]),
-                int(source.spans[source_last + size - 1, 1]),
-            )
+        found = found[(evidence >= against) | (evidence * stride >= SHORTEST_PASSAGE)]
+        return found, int((found[:, 1] + size - found[:, 0]).sum())
+
+    words = len(text.spans)
+    solid, solid_words = aligned(min(SHORTEST_PASSAGE, words))
+    every, all_words = aligned(size)
+    least_scattered = max(_LEAST_SCATTERED_WORDS, _REWORDED_SHARE / 2 * words)
+    is_reworded = all_words >= max(_REWORDED_SHARE * words, solid_words + least_scattered)
+    for first, last, source_first, source_last in (every if is_reworded else solid).tolist():
+        yield Passage(
+            source.names["doc_id"],
+            source.names["batch"],
+            source.names["source"],
+            text.words_before + first,
+            text.words_before + last + size,
+            source.words_before + source_first,
+            source.words_before + source_last + size,
+            int(text.spans[first, 0]),
+            int(text.spans[last + size - 1, 1]),
+            int(source.spans[source_first, 0]),
+            int(source.spans[source_last + size - 1, 1]),
+        )
 
 
 def boilerplate_words(is_boilerplate: Array, shingles: int, shingle_size: int) -> int:

@@ -20,7 +20,7 @@ class IndexOptions(Options):
 
 class CheckOptions(Options):
     borrowed_coverage: float = Field(
-        default=0.2,
+        default=0.1,
         gt=0,
         le=1,
         description="the coverage from which a checked text counts as borrowed",

@@ -96,8 +96,8 @@ def _is_used(known: pa.Table) -> Array:
 
 def _of_heaviest(weights: Array, ties: Array, hashes: Array, first: Array, top: int) -> pa.Array:
     """Null for a document with nothing to choose from."""
-    arrays = (np.array(each, np.int64) for each in (ties, hashes, first))
-    summed = _sum_heaviest(weights.astype(np.float64), *arrays, top)
+    ties, hashes, first = (np.array(each, np.int64) for each in (ties, hashes, first))
+    summed = _sum_heaviest(weights.astype(np.float64), ties, hashes, first, top)
     return pa.array(summed.view(np.int64), mask=np.diff(first) == 0)
 
 

@@ -79,7 +79,9 @@ def _given_stop_words(documents: DataFrame, analysis: AnalysisOptions) -> list[s
     if given == "builtin":
         languages = documents.select("language").distinct().collect()
         given = frozenset().union(*(builtin_stop_words(row.language) for row in languages))
-    return list(spell(pa.array(sorted(given), pa.string()), WordOptions()).to_pylist())
+    return list(
+        spell(pa.array(sorted(given), pa.string()), WordOptions.model_validate({})).to_pylist()
+    )
 
 
 def _commonest(totals: DataFrame, is_given: Column, stop_words: int, given: int) -> DataFrame:

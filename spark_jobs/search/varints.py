@@ -43,7 +43,7 @@ def _read(packed: Array, offsets: Array, as_gaps: bool) -> tuple[Array, Array]:
     for row in range(len(offsets) - 1):
         value = shift = 0
         for byte in packed[offsets[row] : offsets[row + 1]]:
-            value += np.int64(byte & 0x7F) << shift
+            value += int(np.int64(byte) & 0x7F) << shift
             values[np.uint64(found)] = value
             is_last = byte < 0x80
             found += is_last

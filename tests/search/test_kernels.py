@@ -155,6 +155,14 @@ def test_short_matches_count_only_as_the_whole_text():
     assert quoted("", source) == quoted(source, "") == []
 
 
+def test_many_short_matches_with_one_source_are_a_rewording():
+    source = run("s", 0, 400)
+    scraps = [run("s", start, start + 4) for start in range(0, 400, 80)]
+    text = " ".join(f"{scrap} {run('own', 0, 30)}" for scrap in scraps)
+    assert quoted(text, source) == [(scrap, scrap) for scrap in scraps]
+    assert quoted(f"{text} {run('more', 0, 100)}", source) == []
+
+
 def test_the_longest_occurrence_is_chosen_and_repetition_is_harmless():
     wanted = run("s", 0, 30)
     assert quoted(wanted, f"{run('s', 0, 9)} {run('x', 0, 40)} {wanted}") == [(wanted, wanted)]
