@@ -195,7 +195,10 @@ class _Text:
 
     def _read_block(self, block: int) -> Arrays:
         file, number, index = self._addresses[block]
-        return unpacked(file.read_row_group(number, ["arrays"], use_threads=False)["arrays"][index])
+        return unpacked(
+            file.read_row_group(number, ["arrays"], use_threads=False)["arrays"][index],
+            widened=False,
+        )
 
 
 def _files(folder: OutputFolder, table: str) -> list[pq.ParquetFile]:

@@ -30,14 +30,15 @@ def packed(arrays: Mapping[str, Any]) -> pa.Buffer:
     return sink.getvalue()
 
 
-def unpacked(value: pa.BinaryScalar) -> Arrays:
+def unpacked(value: pa.BinaryScalar, *, widened: bool = True) -> Arrays:
+    """Integers come back as int64, or else in the narrow types that they were stored in."""
     row = pa.ipc.open_stream(value.as_buffer()).read_next_batch()
-    return {name: _from_arrow(row[name].values) for name in row.schema.names}
+    return {name: _from_arrow(row[name].values, widened) for name in row.schema.names}
 
 
 def integers(values: pa.Array) -> Any:
-    """As int64. Arrow's `to_numpy` imports pandas, which would double the time of a look-up."""
-    return np.from_dlpack(values).astype(np.int64) if len(values) else np.empty(0, np.int64)
+    """A view. Arrow's `to_numpy` imports pandas, which would double the time of a look-up."""
+    return np.from_dlpack(values) if len(values) else np.empty(0, np.int64)
 
 
 def taken(arrays: Arrays, rows: Any) -> Arrays:
@@ -106,11 +107,11 @@ def _to_arrow(values: Any) -> pa.Array:
     return pa.array(_narrowed(values) if values.dtype.kind == "i" else values)
 
 
-def _from_arrow(values: pa.Array) -> Any:
+def _from_arrow(values: pa.Array, widened: bool) -> Any:
     if pa.types.is_string(values.type):
         return values
     if pa.types.is_fixed_size_list(values.type):
         return values.values.to_numpy().reshape(-1, values.type.list_size)
     if pa.types.is_boolean(values.type):
         return values.to_numpy(zero_copy_only=False)
-    return integers(values)
+    return integers(values).astype(np.int64) if widened else integers(values)
