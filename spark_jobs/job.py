@@ -93,7 +93,7 @@ def option_groups() -> list[type[Options]]:
 
 def users_option_groups(pipeline: Pipeline) -> list[type[Options]]:
     """Those that the user's own stages add."""
-    groups = {}
+    groups: dict[type[Options], None] = {}
     for stage in pipeline.own_stages():
         for group in stage.option_groups:
             groups[group] = None

@@ -75,8 +75,8 @@ def _fitted_centres(
     in_order = kept.coalesce(1).sortWithinPartitions(*order).select("features")
 
     def fitted(seed: int) -> tuple[float, Array]:
-        settings = {"k": options.clusters, "maxIter": _MOST_ROUNDS, "seed": seed}
-        model = KMeans(distanceMeasure="cosine").setParams(**settings).fit(in_order)  # type: ignore[call-overload]
+        means = KMeans(k=options.clusters, maxIter=_MOST_ROUNDS, distanceMeasure="cosine")
+        model = means.setSeed(seed).fit(in_order)
         centres = np.array(model.clusterCenters())
         sizes = np.array(model.summary.clusterSizes)[: len(centres)]
         largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

@@ -1,6 +1,6 @@
 """The vector builder: each document as the TF-IDF weights of its words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -64,7 +64,7 @@ def build_vectors(
     return vectors, small_table(words, DIMENSIONS, work)
 
 
-def small_table(values: dict[str, object], table: Table, work: Workspace) -> DataFrame:
+def small_table(values: Mapping[str, object], table: Table, work: Workspace) -> DataFrame:
     rows = pa.table(values).cast(table.schema)
     return work.spark.createDataFrame(rows).coalesce(1) if len(rows) else work.empty(table.schema)
 

@@ -4,6 +4,7 @@ Comments, line numbers, file names and the file's other functions do not enter i
 library enters by its names alone.
 """
 
+import copyreg
 import dis
 import hashlib
 import inspect
@@ -102,7 +103,8 @@ class _Walk:
             if kind.__name__ in ("SparkSession", "Column"):
                 return [repr(value) if kind.__name__ == "Column" else None]
         try:
-            recipe = value.__reduce_ex__(4)
+            reducer = copyreg.dispatch_table.get(kind)
+            recipe = reducer(value) if reducer else value.__reduce_ex__(4)
         except Exception:
             # What made an object that cannot be looked into stands somewhere in the file.
             file = Path(getattr(sys.modules.get(self._home), "__file__", None) or "")

@@ -98,7 +98,7 @@ def _goal(
         values |= settings[group].model_dump(mode="json")
     fingerprints = {name: record.fingerprint for name, record in inputs.items()}
     recipe = FORMAT_VERSION, stage.name, stage.version, values
-    goal = Record("", values, fingerprints, {}, [], 0.0, is_batched=batches.is_batched)
+    goal = Record("", values, fingerprints, {}, [], 0.0, stage.name, is_batched=batches.is_batched)
 
     if stage.reads_input:
         parts = dict(stored.batches) if stored else {}

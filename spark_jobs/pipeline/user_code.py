@@ -15,7 +15,8 @@ from typing import Any
 from spark_jobs.errors import UserError
 
 _PRODUCT = __name__.partition(".")[0]
-_INSTALLED = {"site-packages", "dist-packages"}
+# A cluster keeps Spark's Python outside site-packages.
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages", "pyspark", "py4j", "python_shell"}
 _CachedFunction = type(functools.cache(len))
 
 _neighbours: set[str] = set()
@@ -78,7 +79,8 @@ def described(error: Exception) -> str:
 
 def is_users_file(file: str) -> bool:
     path = Path(file)
-    is_library = path.is_relative_to(sysconfig.get_path("stdlib")) or _INSTALLED & {*path.parts}
+    is_standard = path.is_relative_to(sysconfig.get_path("stdlib"))
+    is_library = is_standard or not _LIBRARY_FOLDERS.isdisjoint(path.parts)
     is_ours = path.is_relative_to(Path(__file__).parents[1])
     return path.suffix == ".py" and path.is_file() and not (is_library or is_ours)
 

@@ -88,8 +88,9 @@ def _check_parameters(stage: Stage) -> None:
     for_tables = [not _is_supplied(each.annotation) for each in declared]
     if for_tables != [True] * len(stage.reads) + [False] * (len(for_tables) - len(stage.reads)):
         tables = ", ".join(table.name for table in stage.reads) or "no table"
+        parameters = ", ".join(each.name for each in declared)
         raise UserError(
-            f"{stage.label} reads {tables}, but takes ({', '.join(each.name for each in declared)}). "
+            f"{stage.label} reads {tables}, but takes ({parameters}). "
             "Give it one parameter for each table, and annotate each later one with a class of "
             "Options or with Workspace."
         )

@@ -26,27 +26,27 @@ class WordOptions(Options):
     tokenizer: Annotated[
         _BuiltinTokenizer | Tokenizer, PlainValidator(_known_tokenizer), PlainSerializer(str)
     ] = Field(
-        "words",
+        default="words",
         description="how text is cut; whitespace keeps tokenised text as it is, and "
         "FILE.py:FUNCTION is a tokenizer of your own",
     )
-    keep_case: bool = Field(False, description="do not lower-case words")
+    keep_case: bool = Field(default=False, description="do not lower-case words")
 
 
 class AnalysisOptions(Options):
     """What a word is counted as."""
 
     normalize: Literal["none", "stem", "lemma"] | None = Field(
-        None, description="count stems or lemmas; needs --language"
+        default=None, description="count stems or lemmas; needs --language"
     )
     stop_words: WordList | None = Field(
-        None, description="words to leave out: 'builtin', or a file with one a line"
+        default=None, description="words to leave out: 'builtin', or a file with one a line"
     )
 
 
 class BoundaryOptions(Options):
     boundary: Boundary | None = Field(
-        None,
+        default=None,
         description="what an n-gram or phrase never crosses "
         "(default: document; sentence for skip-grams and collocations)",
     )
