@@ -31,7 +31,8 @@ _COLUMNS = columns(
     tag="string",
     weight="float64",
 )
-LATTICE = Table("lattice", _COLUMNS, prune_by=("batch",), distinct=("start", "end"))
+# Writing is most of this stage's time. Statistics and these dictionaries would add 40% to it.
+LATTICE = Table("lattice", _COLUMNS, distinct=("sentence_id", "start", "end", "form", "lemma"))
 
 
 @stage(reads=[DOCUMENTS, SEGMENTS], writes=[LATTICE], scope="batch")

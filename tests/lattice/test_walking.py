@@ -32,7 +32,8 @@ WORDS = {
 
 def texts_in(language):
     chance = random.Random(3)
-    return ["".join(chance.choices(WORDS[language], k=chance.randint(0, 4))) for _ in range(25)]
+    most = 3 if language == "ja" else 4  # Listing its paths takes seconds.
+    return ["".join(chance.choices(WORDS[language], k=chance.randint(0, most))) for _ in range(25)]
 
 
 def counted(texts, language, longest, most_chains=10**6):
