@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint requirements.lock
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test test-slow lint bench lock
 
 install: $(VENV)/.installed
 
@@ -28,6 +28,11 @@ lint: install
 
 test: lint
 	"$(BIN)/pytest"
+
+# Real crashes, Airflow, a cluster, S3 and each version of Spark. Only some: make test-slow ONLY=s3
+test-slow: install
+	command -v uv >/dev/null || "$(BIN)/python" -m pip install --quiet uv
+	"$(BIN)/pytest" -m slow -rs $(if $(ONLY),-k "$(ONLY)")
 
 # make bench SUITE="counting duplicates" DATA=/folder CORPUS=small
 bench: install

@@ -88,12 +88,16 @@ def missing_from(spark_home: Path, spark_version: str) -> list[Path]:
     return [fetch(jar, cache_folder() / "jars") for jar in needed]
 
 
+def repository() -> str:
+    return os.environ.get(MIRROR_VARIABLE) or MAVEN_CENTRAL
+
+
 def fetch(jar: Jar, folder: Path) -> Path:
     """The JAR in `folder`, downloaded unless an intact copy is there."""
     file = folder / jar.name
     if file.exists() and hashlib.sha256(file.read_bytes()).hexdigest() == jar.sha256:
         return file
-    url = jar.url(os.environ.get(MIRROR_VARIABLE) or MAVEN_CENTRAL)
+    url = jar.url(repository())
     fix = f"Set {MIRROR_VARIABLE} to a Maven mirror, or save that file as {file} yourself."
     print(f"Fetching {jar.name} (once)", file=sys.stderr)
     try:
