@@ -19,6 +19,7 @@ from spark_jobs.clusters.weights import nearest_centres
 from spark_jobs.pipeline.arrow import Rows, map_batches
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.pipeline.threads import make_active
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.documents import DOCUMENT_KEY
 
@@ -68,19 +69,17 @@ def _fitted_centres(
 
     order = [F.xxhash64("doc_id"), F.col("doc_id"), F.col("batch")]
     sample = vectors.where(F.size("dimensions") > 0).orderBy(*order).limit(options.cluster_sample)
-    features = F.udf(as_vector, VectorUDT(), useArrow=False)("dimensions", "weights")
-    kept, documents = work.keep_counted(sample.select(*DOCUMENT_KEY, features.alias("features")))
+    kept, documents = work.keep_counted(sample)
     if not documents:
         return np.zeros((0, size))
-    in_order = kept.coalesce(1).sortWithinPartitions(*order).select("features")
+    features = F.udf(as_vector, VectorUDT(), useArrow=False)("dimensions", "weights")
+    in_order = kept.coalesce(1).sortWithinPartitions(*order).select(features.alias("features"))
 
-    def fitted(seed: int) -> tuple[float, Array]:
-        means = KMeans(k=options.clusters, maxIter=_MOST_ROUNDS, distanceMeasure="cosine")
-        model = means.setSeed(seed).fit(in_order)
-        centres = np.array(model.clusterCenters())
-        sizes = np.array(model.summary.clusterSizes)[: len(centres)]
-        largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        return model.summary.trainingCost, centres[largest_first]
-
-    centres = min(map(fitted, range(options.cluster_starts)), key=lambda fit: fit[0])[1]
+    make_active(work.spark)
+    means = KMeans(k=options.clusters, maxIter=_MOST_ROUNDS, distanceMeasure="cosine")
+    models = (means.setSeed(seed).fit(in_order) for seed in range(options.cluster_starts))
+    tightest = min(models, key=lambda model: model.summary.trainingCost)
+    centres = np.array(tightest.clusterCenters())
+    sizes = np.array(tightest.summary.clusterSizes)[: len(centres)]
+    centres = centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
     return centres / np.linalg.norm(centres, axis=1, keepdims=True)

@@ -17,6 +17,7 @@ from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.plan import fingerprint_of
 from spark_jobs.pipeline.stage import Input, Scope, Stage
 from spark_jobs.pipeline.tables import LEVEL_KEYS, Table
+from spark_jobs.pipeline.threads import make_active
 from spark_jobs.pipeline.user_code import send_by_value
 from spark_jobs.pipeline.workspace import Workspace
 
@@ -104,7 +105,9 @@ def _guarded(stage: Stage) -> Callable[..., Any]:
     """The stage's function, given just the columns that it declares, with its result checked."""
 
     def call(*tables: DataFrame | None, **arguments: Any) -> Any:
-        _take_facts(stage, tables, arguments.pop(_WORKSPACE))
+        work = arguments.pop(_WORKSPACE)
+        make_active(work.spark)
+        _take_facts(stage, tables, work)
         pairs = zip(stage.declared_reads, stage.reads, tables, strict=True)
         narrowed = [_narrowed(rows, needed, source, stage) for needed, source, rows in pairs]
         try:
