@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spark_jobs.arrays import Array, inlined, kernel
-from spark_jobs.counting.trie import LARGEST_PATH_NODE, read_node, write_node, write_path
+from spark_jobs.counting.trie import read_node, write_node, write_path
 
 ANY_NUMBER = 2**63 - 1
 _EXHAUSTED = ANY_NUMBER
@@ -18,7 +18,8 @@ def merge(tries: Array, offsets: Array, longest: int, min_count: int, most_docum
     Every trie's next node hangs off the path to the node that was merged last. So the deepest
     one comes first, then the smallest word, and a heap of single integers does the merge.
     """
-    merged = np.empty(len(tries) + LARGEST_PATH_NODE * longest, np.uint8)
+    # Capping a node's documents can add a byte to its three or more. Nothing else grows.
+    merged = np.empty(len(tries) * 4 // 3 + 1, np.uint8)
     path = np.empty(longest, np.int64)
     sources = len(offsets) - 1
     positions = offsets[:-1].astype(np.int64)

@@ -98,6 +98,12 @@ def test_counts_pass_32_bits():
     assert entries(merged([trie, trie], 1, most_documents=1)) == [((7,), (6 * 10**9, 1))]
 
 
+def test_the_segments_of_one_document_count_as_one():
+    segments = [list(range(100))] * 2
+    expected = [(ngram, (2, 1)) for ngram in sorted(ngram_counts([segments], 1, 3))]
+    assert entries(merged([trie_of(segments, (1, 3))], 3, most_documents=1)) == expected
+
+
 @pytest.mark.parametrize("frequent", [[0], [0, 1, 2]], ids=["one word", "one n-gram"])
 def test_ranges_are_balanced_when_one_thing_is_half_of_the_corpus(frequent):
     random = Random(1)
