@@ -1,5 +1,6 @@
 """An output folder, read without a JVM."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,8 +19,8 @@ def local_record(table: Path) -> Record | None:
     """The record of the table in a local directory, or None if nothing was committed there."""
     if not table.exists():
         return None
-    if any(table.glob("_delta_log/*.json")):
-        return latest_record(commits(DeltaTable(table)), str(table))
+    if entries := sorted(table.glob(f"_delta_log/{'[0-9]' * 20}.json"), reverse=True):
+        return latest_record(_commits(entries), str(table))
     # A first write that was killed leaves an empty log, and perhaps some data files.
     leftovers = [entry.name for entry in table.iterdir()] if table.is_dir() else [table.name]
     if leftovers and not ("_delta_log" in leftovers and all(map(_WRITER_FILE.match, leftovers))):
@@ -27,16 +28,24 @@ def local_record(table: Path) -> Record | None:
     return None
 
 
-def commits(table: DeltaTable) -> Iterator[Commit]:
-    """A table's history, newest first."""
-    for entry in table.history():
+def _commits(entries: list[Path]) -> Iterator[Commit]:
+    """`DeltaTable.history` would do, but finds nothing in a path with `#` or `?` in it."""
+    for entry in entries:
+        with entry.open(encoding="utf-8") as actions:
+            found = (json.loads(line).get("commitInfo") for line in actions if line.strip())
+            info: dict[str, Any] = next(filter(None, found), {})
         yield Commit(
-            version=entry["version"],
-            timestamp=entry["timestamp"] / 1000,
-            operation=entry.get("operation", ""),
-            metadata=entry.get("userMetadata"),
-            metrics=entry.get("operationMetrics") or {},
+            version=int(entry.stem),
+            timestamp=info.get("timestamp", 0) / 1000,
+            operation=info.get("operation", ""),
+            metadata=info.get("userMetadata"),
+            metrics=info.get("operationMetrics") or {},
         )
+
+
+def data_files(table: DeltaTable) -> list[str]:
+    """The paths of a local table's Parquet files."""
+    return sorted(table.file_uris())
 
 
 class OutputFolder:
@@ -59,7 +68,12 @@ class OutputFolder:
 
     def is_stale(self, name: str) -> bool:
         """Whether something that the table was made from has changed since."""
-        for source, fingerprint in self.records[name].inputs.items():
+        own = self.records[name]
+        # A stage commits its first table last, and may have stopped before that.
+        first = self.records.get(own.stage or name)
+        if first is None or first.fingerprint != own.fingerprint:
+            return True
+        for source, fingerprint in own.inputs.items():
             if not any(
                 record.fingerprint == fingerprint and not self.is_stale(holder)
                 for holder, record in self.records.items()

@@ -29,6 +29,9 @@ class Record:
     """The stage's other tables that have no rows and were not stored."""
 
     started: float
+    stage: str = ""
+    """The first table of the stage that wrote this one."""
+
     batches: dict[str, str] = field(default_factory=dict)
     """For a table that grows by batches: each one's fingerprint, in order of arrival."""
 

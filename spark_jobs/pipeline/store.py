@@ -8,9 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import unquote, urlparse
+from urllib.parse import urlparse
 
-import pyarrow as pa
 from deltalake import DeltaTable
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
@@ -18,7 +17,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructType
 
 from spark_jobs.errors import RunError, UserError
-from spark_jobs.pipeline.folder import local_record
+from spark_jobs.pipeline.folder import data_files, local_record
 from spark_jobs.pipeline.records import (
     FORMAT_VERSION,
     Commit,
@@ -195,14 +194,12 @@ class LocalStore(PathStore):
     def read(self, name: str, version: int) -> DataFrame:
         """The files that the log lists. Spark would spend several jobs on finding the same."""
         table = DeltaTable(self.folder / name, version=version)
-        files = pa.table(table.get_add_actions())["path"].to_pylist()
+        files = data_files(table)
         if table.protocol().min_reader_version > 1 or not 0 < len(files) <= _MOST_FILES_NAMED:
             return super().read(name, version)
-        folder = re.sub(r"[][{}*?\\]", r"\\\g<0>", f"{self.place}/{name}")  # Not a glob.
-        reader = self.session().read.schema(
-            StructType.fromJson(json.loads(table.schema().to_json()))
-        )
-        return reader.parquet(*(f"{folder}/{unquote(file)}" for file in sorted(files)))
+        schema = StructType.fromJson(json.loads(table.schema().to_json()))
+        not_globs = ("file:" + re.sub(r"[][{}*?\\]", r"\\\g<0>", file) for file in files)
+        return self.session().read.schema(schema).parquet(*not_globs)
 
     def listed_names(self) -> list[str]:
         return [log.parent.name for log in self.folder.glob("*/_delta_log")]
