@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 import shutil
 from abc import ABC, abstractmethod
@@ -31,6 +32,7 @@ SessionOnDemand = Callable[[], SparkSession]
 """Starts Spark on the first call, so that a run with nothing to do never does."""
 
 _SCRATCH = "_scratch"
+_NO_CONNECTOR = re.compile(r'No FileSystem for scheme "\w+"|Class \S+FileSystem not found')
 _MOST_FILES_NAMED = 32  # Spark checks more than this with a job of its own.
 
 
@@ -40,6 +42,7 @@ class Store(ABC):
     def __init__(self, place: str, session: SessionOnDemand) -> None:
         self.place = place
         self.session = session
+        self._versions_seen: dict[str, int] = {}
 
     @abstractmethod
     def identifier(self, name: str) -> str:
@@ -64,6 +67,11 @@ class Store(ABC):
 
     def record(self, name: str) -> Record | None:
         """What made a table's present rows; None if there is no such table."""
+        record = self._stored_record(name)
+        self._versions_seen[name] = record.version if record else -1
+        return record
+
+    def _stored_record(self, name: str) -> Record | None:
         if not self._exists(name):
             return None
         try:
@@ -89,23 +97,21 @@ class Store(ABC):
     def write(self, table: Table, rows: DataFrame, record: Record) -> Record:
         """Replace a table in one commit, and return the record as it was stored."""
         writer = self._writer(table, rows, record).using("delta")
+        if table.name in self._versions_seen:
+            writer = writer.options(**_only_onto(self._versions_seen[table.name]))
         for key, value in _properties(table, dict(rows.dtypes)).items():
             writer = writer.tableProperty(key, value)
-        writer.createOrReplace()
-        return self._committed(table, record)
+        return self._commit(writer.createOrReplace, table, record)
 
     def write_batches(
         self, table: Table, rows: DataFrame, record: Record, replaced: list[str], onto: int
     ) -> Record:
         """Add rows to version `onto` of a table and drop the `replaced` batches, in one commit."""
-        # Delta skips the write if another run has built on that version already.
-        once = {"txnAppId": "spark-ngrams", "txnVersion": str(onto + 1), "mergeSchema": "true"}
-        writer = self._writer(table, rows, record).options(**once)
+        writer = self._writer(table, rows, record).options(mergeSchema="true", **_only_onto(onto))
         if replaced:
-            writer.overwrite(F.col("batch").isin(replaced))
-        else:
-            writer.append()
-        return self._committed(table, record)
+            is_replaced = F.col("batch").isin(replaced)
+            return self._commit(lambda: writer.overwrite(is_replaced), table, record)
+        return self._commit(writer.append, table, record)
 
     def vacuum(self, name: str, retain_hours: int) -> None:
         # As a property, a short retention needs no change to the session's safety check.
@@ -117,7 +123,13 @@ class Store(ABC):
         options = {"userMetadata": record.to_json(), "compression": table.compression}
         return _with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
 
-    def _committed(self, table: Table, record: Record) -> Record:
+    def _commit(self, write: Callable[[], None], table: Table, record: Record) -> Record:
+        try:
+            write()
+        except Exception as failure:
+            # This is how S3 refuses a version that another run has just written.
+            if not re.search(r"RemoteFileChangedException.*_delta_log", str(failure)):
+                raise
         stored = self.record(table.name)
         if stored is None or stored.started != record.started:
             raise RunError(f"Another run changed {table.name}. Try again when it has finished.")
@@ -169,8 +181,16 @@ class PathStore(Store):
         self.vacuum(name, retain_hours=0)
 
     def _exists(self, name: str) -> bool:
-        with suppress(AnalysisException):
+        try:
             return bool(self.session().table(self.identifier(name)).columns)
+        except Exception as failure:
+            if cause := _NO_CONNECTOR.search(str(failure)):
+                raise UserError(
+                    f"Spark has no connector for {self.place} ({cause[0]}). For S3, write s3a:// "
+                    "and add --packages org.apache.hadoop:hadoop-aws:<Spark's Hadoop version>."
+                ) from None
+            if not isinstance(failure, AnalysisException):
+                raise
         with suppress(AnalysisException):
             files = self.session().read.format("binaryFile").option("recursiveFileLookup", True)
             left_by_a_killed_write = r"/part-\d+-[0-9a-f-]{36}[.-]c\d+[^/]*\.parquet$"
@@ -188,7 +208,7 @@ class LocalStore(PathStore):
         super().__init__(f"file:{folder}", session)
         self.folder = folder
 
-    def record(self, name: str) -> Record | None:
+    def _stored_record(self, name: str) -> Record | None:
         return local_record(self.folder / name)
 
     def read(self, name: str, version: int) -> DataFrame:
@@ -241,13 +261,19 @@ def open_store(
     if address.scheme not in ("", "file"):
         return PathStore(output.rstrip("/"), session)
     folder = Path(output.removeprefix("file:").removeprefix("//")).expanduser().absolute()
-    return (
-        LocalStore(folder.resolve(), session) if shares_files else PathStore(str(folder), session)
-    )
+    # A Databricks Volume looks like a folder but is object storage, so it is left to Spark.
+    if shares_files and "DATABRICKS_RUNTIME_VERSION" not in os.environ:
+        return LocalStore(folder.resolve(), session)
+    return PathStore(str(folder), session)
 
 
 def is_scratch(name: str) -> bool:
     return name.startswith(_SCRATCH)
+
+
+def _only_onto(version: int) -> dict[str, str]:
+    """Writer options by which Delta skips the write if another run has built on that version."""
+    return {"txnAppId": "spark-ngrams", "txnVersion": str(version + 1)}
 
 
 def _quoted(name: str) -> str:

@@ -1,0 +1,136 @@
+"""Each supported Spark as Apache ships it, with the code delivered as docs/deployment.md says."""
+
+import json
+import signal
+import subprocess
+from random import Random
+
+import psutil
+import pytest
+
+from spark_jobs.launch import jars
+from tests.corpora import rows_of, write_corpus, zipf_words
+from tests.deployment import software
+from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
+from tests.deployment.running import SCRIPT, confs, free_port, is_listening
+
+pytestmark = pytest.mark.slow
+
+SMALL = {"spark.ui.enabled": "false", "spark.databricks.delta.snapshotPartitions": 1}
+
+
+@pytest.fixture
+def submit(start):
+    def submit(version, *options, arguments, **variables):
+        home, python = software.spark_home(version), software.job_environment() / "python"
+        delta = software.packages(jars.connector(version).coordinate)
+        return start(
+            *(home / "bin" / "spark-submit", *delta, *confs(SMALL), *options, SCRIPT, *arguments),
+            **{"SPARK_HOME": home, "PYSPARK_DRIVER_PYTHON": python, "PYSPARK_PYTHON": python}
+            | variables,
+        )
+
+    return submit
+
+
+@pytest.mark.parametrize("version", ["4.0.1", "4.1.1", "4.2.0"])
+def test_each_version_of_spark(submit, tmp_path, version):
+    output, batches = tmp_path / "out", {"monday": FIRST_DAY, "tuesday": SECOND_DAY}
+    for batch, texts in batches.items():
+        corpus = write_corpus(tmp_path / batch, texts)
+        arguments = ["--input", corpus, "--output", output, "--batch", batch, *TASK_MEMORY]
+        submit(version, "--master", "local[2]", arguments=arguments).succeeds()
+    assert_as_a_clean_run(output, batches)
+
+
+@pytest.fixture
+def cluster(start, tmp_path):
+    """A standalone master's address, and its two workers."""
+    home, port = software.spark_home("4.2.0"), free_port()
+    address = f"spark://127.0.0.1:{port}"
+
+    def daemon(name, *arguments):
+        return start(
+            *(home / "bin" / "spark-class", f"org.apache.spark.deploy.{name}"),
+            *("--host", "127.0.0.1", "--webui-port", free_port(), *arguments),
+            SPARK_HOME=home,
+            SPARK_LOCAL_DIRS=tmp_path,
+            SPARK_MASTER_OPTS="-Dspark.master.rest.enabled=false",
+        )
+
+    daemon("master.Master", "--port", port).wait_for(lambda: is_listening(port))
+    workers = [
+        daemon("worker.Worker", "--cores", 1, "--memory", "1g", "--work-dir", folder, address)
+        for folder in (tmp_path / "first-worker", tmp_path / "second-worker")
+    ]
+    for worker in workers:
+        worker.wait_for(lambda worker=worker: "Successfully registered" in worker.output)
+    return address, workers
+
+
+class EventLog:
+    def __init__(self, folder):
+        folder.mkdir()
+        self.folder = folder
+        self.settings = {
+            "spark.eventLog.enabled": "true",
+            "spark.eventLog.dir": folder,
+            "spark.eventLog.compress": "false",
+            "spark.eventLog.rolling.enabled": "false",
+        }
+
+    def _content(self):
+        return b"".join(file.read_bytes() for file in self.folder.glob("app-*"))
+
+    def _events(self, kind):
+        start = f'{{"Event":"SparkListener{kind}"'.encode()
+        return (line for line in self._content().split(b"\n")[:-1] if line.startswith(start))
+
+    def tasks(self):
+        return [*map(json.loads, self._events("TaskEnd"))]
+
+    def is_sorting(self):
+        """Whether the job that reads the shuffled windows has started."""
+        return any(b"FlatMapGroupsInArrow" in event for event in self._events("JobStart"))
+
+
+def executor_process(workers, executor_id):
+    for worker in workers:
+        for child in psutil.Process(worker.process.pid).children():
+            if f" --executor-id {executor_id} " in " ".join(child.cmdline()):
+                return child
+    raise LookupError(executor_id)
+
+
+def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, cluster, tmp_path):
+    random = Random(5)
+    texts = FIRST_DAY | {f"{n}": " ".join(zipf_words(random, 5_000, 3_000)) for n in range(60)}
+    corpus = write_corpus(tmp_path / "corpus", texts, files=4)
+    local, output = tmp_path / "local", tmp_path / "out"
+    job = ["--input", corpus, "--task-memory", "4m", "--output"]
+    submit("4.2.0", "--master", "local[2]", arguments=[*job, local]).succeeds()
+
+    archive, log = tmp_path / "job-env.tar", EventLog(tmp_path / "events")
+    environment = software.job_environment().parent
+    subprocess.run(["tar", "--format=pax", "-cf", archive, "-C", environment, "."], check=True)
+    (address, workers), settings = cluster, {"spark.sql.shuffle.partitions": 2} | log.settings
+    driver = submit(
+        *("4.2.0", "--master", address, "--archives", f"{archive}#job-env", *confs(settings)),
+        arguments=[*job, output],
+        PYSPARK_PYTHON="./job-env/bin/python",
+    )
+    driver.wait_for(log.is_sorting)
+    largest_sender = max(
+        log.tasks(),
+        key=lambda task: task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"],
+    )
+    victim = largest_sender["Task Info"]["Executor ID"]
+    executor_process(workers, victim).send_signal(signal.SIGKILL)
+    driver.succeeds()
+
+    reasons = {task["Task End Reason"]["Reason"] for task in log.tasks()}
+    assert {"ExecutorLostFailure", "FetchFailed"} <= reasons
+    assert {"0", "1"} <= {task["Task Info"]["Executor ID"] for task in log.tasks()}
+    assert_as_a_clean_run(output, {"default": texts})
+    for table in ("documents", "vocabulary", "ngrams", "minhashes", "duplicates"):
+        assert sorted(map(repr, rows_of(output, table))) == sorted(map(repr, rows_of(local, table)))
