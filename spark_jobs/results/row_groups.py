@@ -39,7 +39,9 @@ class RowGroup:
 
 
 def row_groups(table: DeltaTable) -> list[RowGroup]:
-    paths = sorted(map(unquote, table.file_uris()))
+    folder = unquote(table.table_uri.removeprefix("file://")).rstrip("/")
+    names = pa.table(table.get_add_actions())["path"].to_pylist()
+    paths = sorted(f"{folder}/{unquote(name)}" for name in names)
     footers = {path: pq.read_metadata(path) for path in paths}
     return [
         RowGroup(path, footer, index)
