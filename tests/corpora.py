@@ -19,7 +19,8 @@ def write_corpus(folder, texts, files=1, **other_columns):
 def rows_of(output, table, *columns):
     """A table's rows, as tuples of the named columns or else as dictionaries."""
     # Through deltalake's own file system, Arrow's threads can abort the process as it exits.
-    files = DeltaTable(output / table).file_uris()
+    names = pa.table(DeltaTable(output / table).get_add_actions())["path"].to_pylist()
+    files = [output / table / name for name in names]
     rows = [row for file in files for row in pq.ParquetFile(file).read().to_pylist()]
     return [tuple(row[name] for name in columns) for row in rows] if columns else rows
 

@@ -15,9 +15,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.arrays import Array, pack, unpack
-from spark_jobs.association.blocks import nodes_of, speller, with_tail_words
 from spark_jobs.association.marginals import in_buckets, key_width, look_up, ngrams_of, sum_by_key
 from spark_jobs.association.measures import SCORES, scores
+from spark_jobs.counting.blocks import nodes_of, speller, with_tail_words
 from spark_jobs.counting.counts import NGRAM_COUNTS
 from spark_jobs.counting.dictionary import Head, load_head
 from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths

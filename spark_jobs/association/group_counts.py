@@ -9,9 +9,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.arrays import Array, in_portions, pack, unpack
-from spark_jobs.association.blocks import nodes_of, speller, with_tail_words
 from spark_jobs.association.groups import DOCUMENT_GROUPS, GROUPS
 from spark_jobs.association.runs import FIRST_TAG, grouped_windows
+from spark_jobs.counting.blocks import nodes_of, speller, with_tail_words
 from spark_jobs.counting.counts import (
     NGRAM_COUNTS,
     CountingPlan,

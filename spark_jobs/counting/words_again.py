@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from spark_jobs.counting.blocks import nodes_of, speller, with_tail_words
 from spark_jobs.counting.counts import LEADERS_A_LENGTH, NGRAM_COUNTS
-from spark_jobs.counting.dictionary import Head, join_tail, load_head
-from spark_jobs.counting.spelling_out import Lexicon, spell_out
-from spark_jobs.counting.trie import Nodes, read_nodes
+from spark_jobs.counting.dictionary import Head, load_head
 from spark_jobs.counting.vocabulary import VOCABULARY
 from spark_jobs.pipeline.arrow import Rows, map_batches
 from spark_jobs.pipeline.stage import stage
@@ -25,8 +23,6 @@ NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",), row_group_bytes=4 * 2**2
 Fact: `top`, the most frequent n-grams of each length.
 """
 
-_BLOCK_KEY = ["range", "block"]
-_QUESTIONS = columns(range="int32", block="int32", asked=pa.list_(pa.int32()))
 _LONGEST_IN_A_SUMMARY = 200
 
 
@@ -36,33 +32,14 @@ def join_words(ngram_counts: DataFrame, vocabulary: DataFrame, work: Workspace) 
     head = load_head(vocabulary, work)
     work.facts["top"] = _top(ngram_counts, vocabulary, head)
 
-    def ask_for_tail(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-        for blocks in batches:
-            asked = [head.tail_of(_nodes(trie).ids) for trie in blocks["trie"]]
-            yield blocks.append_column("asked", pa.array(asked, pa.list_(pa.int32())))
-
     def spell_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-        head_lexicon = Lexicon.of(head.words)
+        spell = speller(head)
         for blocks in batches:
-            for row, trie in enumerate(blocks["trie"]):
-                nodes, lexicon = _nodes(trie), head_lexicon
-                if head.has_tail and blocks["found"][row].is_valid:
-                    words, indices = head.lexicon(nodes.ids, blocks["found"][row].values)
-                    nodes, lexicon = nodes._replace(ids=indices), Lexicon.of(words)
-                yield spell_out(nodes, lexicon)
+            for row, found in enumerate(blocks["found"]):
+                yield spell(nodes_of(blocks["trie"].slice(row, 1)), found)
 
-    blocks = ngram_counts.select(*_BLOCK_KEY, "trie")
-    if head.has_tail:
-        questions = map_batches(blocks, ask_for_tail, _QUESTIONS)
-        answers = join_tail(questions, _BLOCK_KEY, vocabulary, by="word_id")
-        blocks = blocks.join(answers, _BLOCK_KEY, "left")
+    blocks = with_tail_words(ngram_counts, head, vocabulary, nodes_of)
     return map_batches(blocks, spell_partition, _COLUMNS)
-
-
-def _nodes(trie: pa.BinaryScalar) -> Nodes:
-    packed = np.frombuffer(trie.as_buffer(), np.uint8)
-    packed.flags.writeable = False
-    return read_nodes(packed)
 
 
 def _top(ngram_counts: DataFrame, vocabulary: DataFrame, head: Head) -> list[dict[str, Any]]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.dataset import Dataset
+from pyarrow.dataset import Dataset, dataset
 
 from spark_jobs.pages.differences import Run, differences
-from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.pipeline.folder import OutputFolder, data_files
 
 _MOST_SENTENCES = 30  # of one block
 _MOST_MEMBERS = 1000  # read for one entry
@@ -61,7 +61,8 @@ def repeats_context(folder: OutputFolder, most_groups: int) -> dict[str, Any]:
 
 
 def _dataset(folder: OutputFolder, table: str) -> Dataset:
-    return folder.table(table, "repeats").to_pyarrow_dataset()
+    stored = folder.table(table, "repeats")
+    return dataset(data_files(stored), schema=pa.schema(stored.schema().to_arrow()))
 
 
 def _best_entries(folder: OutputFolder, most: int) -> tuple[list[_Row], int]:

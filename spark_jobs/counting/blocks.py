@@ -1,4 +1,4 @@
-"""Spelling out blocks of counts whose rows get more columns than `ngrams` has."""
+"""Blocks of counted ids as rows of text, with the dictionary's head and its tail."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
