@@ -9,7 +9,7 @@ from deltalake import DeltaTable
 from benchmarks.harness import Bench, Check, Cost, Row
 
 PACKAGES = 10
-LEAST_PURITY = 0.7
+LEAST_PURITY = 0.8
 
 
 def suite(bench: Bench) -> Iterator[Row]:
