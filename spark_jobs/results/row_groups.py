@@ -28,7 +28,12 @@ class RowGroup:
         """The named columns, or else all."""
         with pa.OSFile(self.path) as file:
             reader = pq.ParquetFile(file, metadata=self.footer)
-            return reader.read_row_group(self.index, columns or None, use_threads=False)
+            rows = reader.read_row_group(self.index, columns or None, use_threads=False)
+        # Compacting with the deltalake library leaves views, which few Arrow functions take.
+        for place, field in enumerate(rows.schema):
+            if field.type == pa.string_view():
+                rows = rows.set_column(place, field.name, rows[place].cast(pa.string()))
+        return rows
 
     def bounds(self, column: str) -> tuple[float, float]:
         """No value of a numeric column lies outside these."""
