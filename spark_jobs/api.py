@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -77,8 +76,4 @@ def run(
 
 
 def _runs_here(spark: Any) -> bool:
-    if isinstance(spark, SparkSession):
-        return not Path("/databricks").exists()
-    return (
-        spark.client.host in ("localhost", "127.0.0.1", "::1") and not Path("/databricks").exists()
-    )
+    return isinstance(spark, SparkSession) or spark.client.host in ("localhost", "127.0.0.1", "::1")

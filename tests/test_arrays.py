@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import chain, groupby
 
 import pyarrow as pa
 from hypothesis import given, settings
@@ -15,7 +15,7 @@ def test_portions_keep_every_row_and_stay_within_their_size(sizes, size):
     texts = [[None if length is None else "x" * length for length in batch] for batch in sizes]
     batches = [pa.record_batch({"text": pa.array(batch, pa.string())}) for batch in texts]
     portions = [portion["text"].to_pylist() for portion in in_portions(batches, "text", size)]
-    assert [text for portion in portions for text in portion] == sum(texts, [])
+    assert [text for portion in portions for text in portion] == list(chain(*texts))
     assert all(
         len(each) == 1 or 0 < sum(len(text or "") + 16 for text in each) <= size
         for each in portions

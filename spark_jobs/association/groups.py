@@ -63,20 +63,9 @@ def group_by_input_column(
     raise UserError(f"--group-by {name}: no such column. Choose from {', '.join(known)}.")
 
 
-@stage(reads=[DOCUMENTS, DOCUMENT_GROUPS, ENCODED], writes=[GROUPS])
-def number_groups(
-    _documents: DataFrame,
-    document_groups: DataFrame,
-    encoded: DataFrame,
-    grouping: GroupOptions,
-    work: Workspace,
-) -> DataFrame:
+@stage(reads=[DOCUMENT_GROUPS, ENCODED], writes=[GROUPS])
+def number_groups(document_groups: DataFrame, encoded: DataFrame, work: Workspace) -> DataFrame:
     """A row for each group, numbered by its value, with the sizes that make counts comparable."""
-    # A run without an input takes the stored groups, even of another column or of older documents.
-    stored = work.record(DOCUMENT_GROUPS)
-    is_of_these_documents = work.record(DOCUMENTS).fingerprint in stored.inputs.values()
-    if stored.settings["group_by"] != grouping.group_by or not is_of_these_documents:
-        raise UserError(f"--group-by {grouping.group_by} needs --input PATH or --input-table NAME.")
     sizes = (
         encoded.join(document_groups, DOCUMENT_KEY, "inner")
         .groupBy("group")

@@ -1,5 +1,6 @@
 """Counting for an output that grows: each batch is counted once, and the counts are added up."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -100,7 +101,7 @@ def fold_counts(
     def cut_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
         for blocks in batches:
             tries, offsets = unpack(blocks["trie"], np.uint8)
-            for start, end in zip(offsets[:-1], offsets[1:], strict=True):
+            for start, end in itertools.pairwise(offsets):
                 yield cut_at_bounds(tries[start:end].copy(), plan, None)
 
     pieces = map_batches(batch_counts.select("trie"), cut_partition, PIECES)

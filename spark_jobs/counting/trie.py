@@ -29,7 +29,7 @@ class Nodes(NamedTuple):
 def _read_varint(packed: Array, position: Any) -> tuple[Any, Any]:
     value, shift = 0, 0
     while True:
-        byte = np.int64(packed[np.uint64(position)])
+        byte: Any = np.int64(packed[np.uint64(position)])
         value |= (byte & 0x7F) << shift
         position, shift = position + 1, shift + 7
         if byte < 0x80:

@@ -86,8 +86,8 @@ def _count(
         end = write_node(trie, end, depth, word, (last - first) * (depth >= shortest), doc_count)
         if last - first == 1:
             while depth < longest and ids[position + depth] >= 0:
-                word, depth = np.int64(ids[position + depth]), depth + 1
-                end = write_node(trie, end, depth, word, np.int64(depth >= shortest), doc_count)
+                word, depth = ids[position + depth], depth + 1
+                end = write_node(trie, end, depth, word, 1 * (depth >= shortest), doc_count)
         elif depth < longest:
             level, next_run[depth], group_end[depth] = depth, first, last
             _sort_by_word(ids, keys, first, last, depth, spare, histogram)
@@ -102,7 +102,7 @@ def _sort_by_word(
     all_bits, is_sorted, previous = 0, True, 0
     for index in range(first, last):
         position = keys[index] & _POSITION
-        key = keys[index] = max(np.int64(ids[position + depth]) + 1, 0) << 32 | position
+        key = keys[index] = max(ids[position + depth] + 1, 0) << 32 | position
         all_bits, is_sorted, previous = all_bits | key, is_sorted & (key >= previous), key
     if is_sorted:
         return

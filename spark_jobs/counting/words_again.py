@@ -55,7 +55,10 @@ def _top(ngram_counts: DataFrame, vocabulary: DataFrame, head: Head) -> list[dic
     if rare := list(ids - words.keys()):
         in_tail = vocabulary.where(F.col("word_id").isin(rare)).collect()
         words |= {row["word_id"]: row["word"] for row in in_tail}
-    top = [(len(row["ids"]), -row["count"], " ".join(map(words.get, row["ids"]))) for row in best]
+    top = [
+        (len(row["ids"]), -row["count"], " ".join(words[each] for each in row["ids"]))
+        for row in best
+    ]
     return [
         {"n": length, "ngram": ngram[:_LONGEST_IN_A_SUMMARY], "count": -negated}
         for length, negated, ngram in sorted(top)

@@ -7,15 +7,20 @@ from spark_jobs.deduplication.rows import DEDUPLICATED, drop_duplicates, store_r
 from spark_jobs.duplicates.stage import find_preferred_duplicates
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
+from spark_jobs.text.order import DOCUMENT_ORDER, number_documents
 
 RESULTS: dict[str, list[str]] = {DEDUPLICATED.name: [DEDUPLICATED.name]}
 
 # Every counting result comes from the text by way of these tables.
 _COUNTED = ("vocabulary", "batch_words", "encoded", "encoded_sentences")
+# These take the number of documents from the table that numbers them.
+_PHRASES = ("suffix_text", "phrases", "phrase_scores")
+_KEPT_ORDER = {DOCUMENT_ORDER: DOCUMENT_ORDER.renamed("kept_document_order")}
 
 
 def stages(settings: Settings) -> list[Stage]:
-    return [store_rows, rank_documents, drop_duplicates, keep_documents]
+    number_kept = number_documents.rewired(KEPT | _KEPT_ORDER)
+    return [store_rows, rank_documents, drop_duplicates, keep_documents, number_kept]
 
 
 def adapted(pipeline: list[Stage], settings: Settings) -> list[Stage]:
@@ -25,4 +30,5 @@ def adapted(pipeline: list[Stage], settings: Settings) -> list[Stage]:
         by_name[find_preferred_duplicates.name] = find_preferred_duplicates
     if settings[CountedOptions].count_deduplicated:
         by_name |= {name: by_name[name].rewired(KEPT) for name in _COUNTED if name in by_name}
+        by_name |= {name: by_name[name].rewired(_KEPT_ORDER) for name in _PHRASES}
     return list(by_name.values())

@@ -5,7 +5,7 @@ al.'s PPJoin). That misses no pair at the threshold, yet sets that share only a 
 meet. A member has a weight, the number of shingles that it stands for.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _distinct_in_sets(tokens: Array, set_of_token: Array) -> tuple[Array, Array,
     frequencies, latest = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
     distinct = found = 0
     for index, token in enumerate(tokens):
-        slot = np.int64(((token >> np.uint64(32)) * np.uint64(capacity)) >> np.uint64(32))
+        slot: Any = np.int64(((token >> np.uint64(32)) * np.uint64(capacity)) >> np.uint64(32))
         while slots[slot] >= 0 and tokens[latest[slots[slot]]] != token:
             slot = slot + 1 if slot + 1 < capacity else 0
         token_id = slots[slot]

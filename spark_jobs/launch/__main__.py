@@ -1,5 +1,6 @@
 """Set up this environment's spark-submit for the job: `python -m spark_jobs.launch`."""
 
+import compileall
 import os
 import shlex
 import subprocess
@@ -98,6 +99,8 @@ def main() -> int:
         link_settings(home)
         point_scripts_at(home)
         prefer_installed_pyspark(home)
+        # pip compiles what it installs, but not the sources of an editable install.
+        compileall.compile_dir(Path(__file__).parents[1], quiet=2)
         record_classes(home)
     except UserError as mistake:
         print(mistake, file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -10,7 +11,7 @@ from pyspark.sql.types import StructType
 
 from spark_jobs.errors import RemoteUserError, UserError
 
-Rows = pa.RecordBatch | pa.Table | dict[str, object]
+Rows: TypeAlias = pa.RecordBatch | pa.Table | dict[str, Any]
 """What a kernel gives back. It is cast to the declared schema."""
 
 _ROWS_A_BATCH = 16_000  # The JVM reads a batch of this size from its cache.

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.assembly import needed_stages as needed_stages
 from spark_jobs.pipeline.batches import Batches, listed
 from spark_jobs.pipeline.records import FORMAT_VERSION, Record
 from spark_jobs.pipeline.settings import Settings, flag
@@ -68,57 +67,104 @@ def plan(
 ) -> list[Step]:
     """Fingerprint stages that are in order. Without a source, what was read before stands."""
     goals: dict[str, Record] = {}
-    read_from_input = {
-        table.name for stage in stages if stage.reads_input for table in stage.writes
-    }
-    steps = []
+    read_from_input = {each.name for stage in stages if stage.reads_input for each in stage.writes}
+    steps: list[Step] = []
     for stage in stages:
         records = {table.name: store.record(table.name) for table in stage.writes}
         stored = {name: record for name, record in records.items() if record}
         own_settings = settings.overridden(stage.fixed)
         inputs = {table.name: goals[table.name] for table in stage.reads}
-        goal = _goal(stage, own_settings, inputs, stored.get(stage.name), source, batches)
-        step = Step(stage, own_settings, stored, goal)
+        step = Step(stage, own_settings, stored, _recipe(stage, own_settings, inputs, batches))
+        if stage.reads_input:
+            goal = _goal_from_input(step, inputs, source, batches, steps[0].goal if steps else None)
+        else:
+            goal = _goal_from_tables(step, inputs, batches)
+        step = replace(step, goal=goal)
         _check_batches(step, inputs, read_from_input, batches)
         goals |= {table.name: goal for table in stage.writes}
         steps.append(step)
     return steps
 
 
-def _goal(
-    stage: Stage,
-    settings: Settings,
-    inputs: dict[str, Record],
-    stored: Record | None,
-    source: Input | None,
-    batches: Batches,
+def _recipe(
+    stage: Stage, settings: Settings, inputs: dict[str, Record], batches: Batches
 ) -> Record:
+    """A record whose fingerprint covers only the stage and its options so far."""
     values: dict[str, Any] = {}
     for group in stage.option_groups:
         values |= settings[group].model_dump(mode="json")
-    fingerprints = {name: record.fingerprint for name, record in inputs.items()}
-    recipe = FORMAT_VERSION, stage.name, stage.version, values
-    goal = Record("", values, fingerprints, {}, [], 0.0, stage.name, is_batched=batches.is_batched)
+    return Record(
+        fingerprint=fingerprint_of(FORMAT_VERSION, stage.name, stage.version, values),
+        settings=values,
+        inputs={name: record.fingerprint for name, record in inputs.items()},
+        facts={},
+        absent=[],
+        started=0.0,
+        stage=stage.name,
+        is_batched=batches.is_batched,
+    )
 
-    if stage.reads_input:
-        parts = dict(stored.batches) if stored else {}
-        if source and batches.incoming:
-            of_inputs = _of_batch(inputs, batches.incoming)
-            parts[batches.incoming] = fingerprint_of(recipe, of_inputs, source.fingerprint)
-        elif stored:
-            goal = replace(goal, settings=stored.settings)
-        parts = {batch: parts[batch] for batch in batches.in_order if batch in parts}
-    elif stage.scope in ("batch", "history"):
+
+def _goal_from_tables(step: Step, inputs: dict[str, Record], batches: Batches) -> Record:
+    recipe, scope, stored = step.goal, step.stage.scope, step.stored.get(step.stage.name)
+    if scope in ("batch", "history"):
         parts, earlier = {}, None
         for batch in batches.in_order:
-            parts[batch] = fingerprint_of(recipe, _of_batch(inputs, batch), earlier)
-            earlier = (batch, parts[batch]) if stage.scope == "history" else None
-    else:
-        goal = replace(goal, fingerprint=fingerprint_of(recipe, fingerprints))
-        if stage.scope == "growing" and stored and stored.settings == values:
-            return replace(goal, lineage=_identity(stored))
-        return goal
-    return replace(goal, fingerprint=fingerprint_of(list(parts.items())), batches=parts)
+            parts[batch] = fingerprint_of(recipe.fingerprint, _of_batch(inputs, batch), earlier)
+            earlier = (batch, parts[batch]) if scope == "history" else None
+        return _made_of(recipe, parts)
+    goal = replace(recipe, fingerprint=fingerprint_of(recipe.fingerprint, recipe.inputs))
+    if scope == "growing" and stored and stored.settings == goal.settings:
+        return replace(goal, lineage=_identity(stored))
+    return goal
+
+
+def _goal_from_input(
+    step: Step,
+    inputs: dict[str, Record],
+    source: Input | None,
+    batches: Batches,
+    documents: Record | None,
+) -> Record:
+    """Only the incoming batch can be read, so the others stand as they were stored."""
+    recipe, stored = step.goal, step.stored.get(step.stage.name)
+    options = {name: recipe.settings[name] for name in _same_in_every_batch(step.stage)}
+
+    def seal(batch: str) -> str:
+        """What else is read from the input holds only beside the documents of the same read."""
+        if documents is None:
+            return ""
+        return fingerprint_of(documents.batches[batch], options, _of_batch(inputs, batch))[:16]
+
+    held = stored.batches if stored else {}
+    parts = {}
+    for batch in batches.in_order:
+        if source and batch == batches.incoming:
+            parts[batch] = seal(batch) + fingerprint_of(recipe.fingerprint, source.fingerprint)
+        elif batch in held and held[batch].startswith(seal(batch)):
+            parts[batch] = held[batch]
+    if batches.in_order and not parts:
+        raise _lacking_input(step.stage.name, batches.in_order, batches)
+    settings = stored.settings if stored and not source else recipe.settings
+    return _made_of(replace(recipe, settings=settings), parts)
+
+
+def _made_of(recipe: Record, parts: dict[str, str]) -> Record:
+    return replace(recipe, fingerprint=fingerprint_of(list(parts.items())), batches=parts)
+
+
+def _same_in_every_batch(stage: Stage) -> list[str]:
+    groups = [group for group in stage.option_groups if not group.may_differ_between_batches]
+    return [option for group in groups for option in group.model_fields]
+
+
+def _lacking_input(table: str, missing: list[str], batches: Batches) -> UserError:
+    if not batches.is_batched:
+        return UserError(f"The table {table} is read from the input. Run again with --input.")
+    return UserError(
+        f"The table {table} is read from the input, and lacks the batches {listed(missing)}. "
+        f"Run each again with its --input, its --batch, these options and --build {table}."
+    )
 
 
 def _of_batch(inputs: dict[str, Record], batch: str) -> list[str]:
@@ -135,28 +181,24 @@ def _check_batches(
     for name, record in inputs.items():
         missing = [batch for batch in batches.in_order if batch not in record.batches]
         if missing and name in read_from_input:
-            raise UserError(
-                f"{step.stage.name} needs the input of the batches {listed(missing)}. Run each "
-                f"again with its --input, its --batch if it had one, and --build {name}."
-            )
-    if step.stage.reads_input:
-        if lost := [batch for batch in step.stale_batches if batch != batches.incoming]:
-            raise UserError(
-                f"A run stopped while it was replacing the batch {listed(lost)}. "
-                "Run it again with its input, or take it out with --remove-batch."
-            )
+            raise _lacking_input(name, missing, batches)
+    lost = [batch for batch in step.stale_batches if batch != batches.incoming]
+    if lost and step.stage.reads_input:
+        raise UserError(
+            f"A run stopped while it was replacing the batch {listed(lost)}. "
+            "Run it again with its input, or take it out with --remove-batch."
+        )
     stored = step.stored.get(step.stage.name)
-    if not (stored and batches.changes_some):
+    if not stored or not batches.changes_some or step.stage.reads_input:
         return
-    for group in step.stage.option_groups:
-        for option in () if group.may_differ_between_batches else group.model_fields:
-            before, now = stored.settings.get(option), step.goal.settings.get(option)
-            if option in stored.settings and before != now:
-                raise UserError(
-                    f"The stored batches were built with {flag(option)} {_shown(before)}, but "
-                    f"this run has {_shown(now)}. Give the same value. To change it for all "
-                    "batches, first run with the new value and without --input and --batch."
-                )
+    for option in _same_in_every_batch(step.stage):
+        before, now = stored.settings.get(option), step.goal.settings[option]
+        if option in stored.settings and before != now:
+            raise UserError(
+                f"The stored batches were built with {flag(option)} {_shown(before)}, but this "
+                f"run has {_shown(now)}. Give the same value. To change it for all batches, "
+                "first run with the new value and without --input and --batch."
+            )
 
 
 def _shown(value: Any) -> str:

@@ -113,11 +113,12 @@ class Store(ABC):
             return self._commit(lambda: writer.overwrite(is_replaced), table, record)
         return self._commit(writer.append, table, record)
 
-    def vacuum(self, name: str, retain_hours: int) -> None:
+    def vacuum(self, name: str, retain_hours: int, mode: str = "FULL") -> None:
+        """`LITE` reads the log instead of listing files, and misses those of killed writes."""
         # As a property, a short retention needs no change to the session's safety check.
         retention = f"'delta.deletedFileRetentionDuration' = 'interval {retain_hours} hours'"
         self.session().sql(f"ALTER TABLE {self.identifier(name)} SET TBLPROPERTIES ({retention})")
-        self.session().sql(f"VACUUM {self.identifier(name)}")
+        self.session().sql(f"VACUUM {self.identifier(name)} {mode}")
 
     def _writer(self, table: Table, rows: DataFrame, record: Record) -> DataFrameWriterV2:
         options = {"userMetadata": record.to_json(), "compression": table.compression}
@@ -178,7 +179,7 @@ class PathStore(Store):
     def drop(self, name: str) -> None:
         # Spark cannot remove a folder, but Delta can remove the data in it.
         self.session().sql(f"DELETE FROM {self.identifier(name)}")
-        self.vacuum(name, retain_hours=0)
+        self.vacuum(name, retain_hours=0, mode="LITE")
 
     def _exists(self, name: str) -> bool:
         try:

@@ -31,7 +31,7 @@ class Normalizer:
             raise UserError(f"The phrase {phrase!a} is not UTF-8. Check the terminal's encoding.")
         if is_plain(phrase, self._settings):
             keeps_case = self._settings["tokenizer"] == "whitespace" or self._settings["keep_case"]
-            readings = [list((phrase if keeps_case else phrase.lower()).split())]
+            readings: list[Terms] = [list((phrase if keeps_case else phrase.lower()).split())]
         else:
             self._languages = self._languages or self._languages_of_corpus()
             readings = [tokenized(phrase, self._settings, each) for each in self._languages]
@@ -54,7 +54,7 @@ class Normalizer:
 
 def is_plain(phrase: str, settings: Mapping[str, Any]) -> bool:
     is_analysed = settings.get("normalize") not in (None, "none") or settings.get("stop_words")
-    is_spaced = settings["tokenizer"] != "characters"
+    is_spaced = settings["tokenizer"] in ("words", "whitespace")
     return is_spaced and not is_analysed and bool(_PLAIN.fullmatch(phrase))
 
 

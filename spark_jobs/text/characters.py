@@ -48,8 +48,9 @@ def character_at(text: Array, position: Any) -> tuple[Any, Any]:
         return lead, 1
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
     code_point = lead & (0x7F >> width)
-    for following in range(1, min(width, len(text) - np.int64(position))):
-        code_point = (code_point << 6) | (text[np.int64(position) + following] & 0x3F)
+    start: Any = np.int64(position)
+    for following in range(start + 1, min(start + width, len(text))):
+        code_point = (code_point << 6) | (text[following] & 0x3F)
     return min(code_point, 0x10FFFF), width
 
 

@@ -23,6 +23,7 @@ DOCUMENTS = Table(
     ),
     prune_by=("batch", "doc_id"),
     distinct=("doc_id", "text"),
+    level="document",
 )
 """A document that is too large for one task has a null `text`, and `segments` above 0.
 
@@ -76,4 +77,6 @@ def all_segments(documents: DataFrame, segments: DataFrame | None) -> DataFrame:
         "layout",
         F.lit(False).alias("split"),
     )
-    return whole if segments is None else whole.unionByName(segments.withColumn("split", F.lit(True)))
+    return (
+        whole if segments is None else whole.unionByName(segments.withColumn("split", F.lit(True)))
+    )

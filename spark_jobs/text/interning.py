@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.arrays import Array, inlined, kernel, mix, octets, offsets_of, padded, strings_from, utf8
+from spark_jobs.arrays import (
+    Array,
+    inlined,
+    kernel,
+    mix,
+    octets,
+    offsets_of,
+    padded,
+    strings_from,
+    utf8,
+)
 
 
 def intern(text: Array, starts: Array, ends: Array) -> tuple[pa.StringArray, Array]:

@@ -105,7 +105,7 @@ def test_each_group_is_counted_as_a_corpus_of_its_own(in_little_memory):
 
 
 def test_another_column_needs_the_input(in_little_memory, source):
-    with pytest.raises(UserError, match="--group-by id needs --input"):
+    with pytest.raises(UserError, match="document_groups is read from the input"):
         spark_jobs.run(None, in_little_memory, ["ngrams"], group_by="id")
     with pytest.raises(UserError, match=r"no such column\. Choose from id, text, Year, collection"):
         spark_jobs.run(source, in_little_memory, ["ngrams"], group_by="month")

@@ -32,13 +32,24 @@ def edited(random, text, edits):
 def test_the_cases_that_trip_other_tools(spark, tmp_path):
     chinese = "".join(map(chr, range(0x4E00, 0x4E00 + 200)))
     texts = {
-        **{"cat1": "cat", "dog": "dog", "cat2": "Cat!"},
-        **{"empty1": "", "empty2": "", "null": None, "dots1": "...", "dots2": "..."},
-        **{"A": words("c", 0, 100), "B": words("c", 8, 108), "C": words("c", 16, 116)},
+        "cat1": "cat",
+        "dog": "dog",
+        "cat2": "Cat!",
+        "empty1": "",
+        "empty2": "",
+        "null": None,
+        "dots1": "...",
+        "dots2": "...",
+        "A": words("c", 0, 100),
+        "B": words("c", 8, 108),
+        "C": words("c", 16, 116),
         "copy of B": words("c", 8, 108),
-        **{"row1": "Total 12 34 56", "row2": "Total 12 34 57"},
-        **{"zh1": chinese, "zh2": chinese[:100] + "龍" + chinese[101:]},
-        **{"loop1": "p q " * 20, "loop2": "p q " * 10},
+        "row1": "Total 12 34 56",
+        "row2": "Total 12 34 57",
+        "zh1": chinese,
+        "zh2": chinese[:100] + "龍" + chinese[101:],
+        "loop1": "p q " * 20,
+        "loop2": "p q " * 10,
     }
     found = run_on(tmp_path, texts)
     assert found == oracles.duplicates(oracles.in_keep_order(texts))
@@ -76,7 +87,9 @@ def test_groups_and_documents_too_large_for_a_task(spark, tmp_path):
         **{f"page{index}": edited(random, page, 1) for index in range(60)},
         **{f"form{index}": f"{template} {words(f'f{index}x', 0, 17)}" for index in range(60)},
         **{f"chain{index:02}": words("c", 6 * index, 6 * index + 100) for index in range(45)},
-        **{"book": book, "reprint": book.replace(" ", "  "), "revised": edited(random, book, 9)},
+        "book": book,
+        "reprint": book.replace(" ", "  "),
+        "revised": edited(random, book, 9),
         "sparse": ("." * 900 + " ") * 4 + "cat",
         "cat": "cat",
     }

@@ -1,3 +1,4 @@
+import itertools
 from random import Random
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_shingles_are_equal_exactly_when_their_words_are(documents, size):
     words, first = hashed(documents)
     own = np.diff(first)
     hashes, offsets = shingle_hashes(words, first, own, own > 0, size)
-    found = [set(hashes[start:end]) for start, end in zip(offsets, offsets[1:], strict=False)]
+    found = [set(hashes[start:end]) for start, end in itertools.pairwise(offsets)]
     expected = [shingle_set(words, size) if words else set() for words in documents]
     assert [len(one & other) for one in found for other in found] == [
         len(one & other) for one in expected for other in expected

@@ -1,3 +1,4 @@
+import itertools
 from random import Random
 
 import pytest
@@ -17,7 +18,7 @@ def work(spark, tmp_path):
 def test_components_of_a_graph_too_large_for_a_task(spark, work):
     nodes = Random(7).sample(range(-(2**61), 2**61), 600)
     paths = [nodes[:300], nodes[300:302], nodes[302:]]
-    edges = [edge for path in paths for edge in zip(path, path[1:], strict=False)]
+    edges = [edge for path in paths for edge in itertools.pairwise(path)]
     rows = connected_components(spark.createDataFrame(edges, "left long, right long"), 600, work)
     found = rows.groupBy("component").agg(F.collect_list("node")).collect()
     assert sorted(sorted(members) for _, members in found) == sorted(map(sorted, paths))
