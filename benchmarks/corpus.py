@@ -112,6 +112,13 @@ def _huge_documents(documents: pa.Table, folder: Path) -> None:
     write_parquet(pa.table({"id": ids, "text": volumes}), folder)
 
 
+def _share(is_chosen: Callable[[int], bool]) -> Callable[[pa.Table, Path], None]:
+    def write(documents: pa.Table, folder: Path) -> None:
+        write_parquet(documents.filter(list(map(is_chosen, range(len(documents))))), folder)
+
+    return write
+
+
 def _tenfold(documents: pa.Table, folder: Path) -> None:
     """The text and nine rewritings of it that share few phrases and no documents.
 
@@ -157,6 +164,9 @@ FORMS: dict[str, Callable[[pa.Table, Path], None]] = {
     "rows": _short_rows,
     "huge": _huge_documents,
     "tenfold": _tenfold,
+    "first-95": _share(lambda row: row % 20 > 0),
+    "last-5": _share(lambda row: row % 20 == 0),
+    "one": _share(lambda row: row == 0),
 }
 
 

@@ -55,7 +55,8 @@ class Job:
             name: value for name, value in pipeline.defaults.items() if name not in _OF_THE_CALL
         }
         settings = Settings(defaults | with_tokenizer(given))
-        stages = assembled(pipeline.wirings, standard_stages(settings))
+        standard = standard_stages(settings, is_batched=bool(settings[BatchOptions].batch))
+        stages = assembled(pipeline.wirings, standard)
         _check_options(settings, stages, pipeline)
         _check_language(settings)
         wanted = _wanted_tables(build or pipeline.defaults.get("build", ()), settings, stages)

@@ -15,7 +15,7 @@ from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
-from spark_jobs.text.documents import DOCUMENTS, SEGMENTS, all_segments, largest_whole_document
+from spark_jobs.text.documents import DOCUMENTS, SEGMENTS, all_segments, segment_bytes
 from spark_jobs.text.options import AnalysisOptions, WordOptions
 
 VOCABULARY = Table(
@@ -56,13 +56,13 @@ def count_words(
     work: Workspace,
 ) -> DataFrame:
     """Each `word` with its `count` and `doc_count`."""
-    portion_bytes = largest_whole_document(work.task_memory)
+    portion_bytes, held_bytes = segment_bytes(work.task_memory), work.task_memory // 8
 
     def count_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
         held: list[pa.Table] = []
         for portion in in_portions(batches, "text", portion_bytes):
             held += _count_portion(portion, options, analysis)
-            if sum(counts.nbytes for counts in held) > 2 * portion_bytes:
+            if sum(counts.nbytes for counts in held) > held_bytes:
                 yield _combined(held)
                 held = []
         if held:

@@ -32,13 +32,19 @@ def is_too_large(largest: int) -> Column:
 
 
 def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey:
-    by_id = documents.groupBy("doc_id").agg(
-        F.count("*").alias("copies"),
-        F.max("bytes").alias("bytes"),
-        F.max("segments").alias("segments"),
-        F.count("collection").alias("labels"),
-        F.max(F.substring("language", 1, 40)).alias("language"),
-        F.bool_and(F.coalesce(F.is_valid_utf8("text"), F.lit(True))).alias("is_utf8"),
+    # The text is looked at first, or the aggregation would sort it along with the ids.
+    is_utf8 = F.coalesce(F.is_valid_utf8("text"), F.lit(True))
+    by_id = (
+        documents.withColumn("is_utf8", is_utf8)
+        .groupBy("doc_id")
+        .agg(
+            F.count("*").alias("copies"),
+            F.max("bytes").alias("bytes"),
+            F.max("segments").alias("segments"),
+            F.count("collection").alias("labels"),
+            F.max(F.substring("language", 1, 40)).alias("language"),
+            F.bool_and("is_utf8").alias("is_utf8"),
+        )
     )
     totals = by_id.agg(
         F.count("*").alias("documents"),
