@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _DELTA_CLASS = "io/delta/sql/DeltaSparkSessionExtension.class"
-# From Hadoop 3.4.2, this has S3 itself refuse a file that exists. Without it, two drivers can both
-# write one version of a Delta table, and the first one's commit is lost.
-_EXCLUSIVE_S3_COMMITS = {"spark.hadoop.fs.s3a.create.performance": "true"}
 
 
 def session(*, verbose: bool = False, settings: Mapping[str, str] | None = None) -> SparkSession:
@@ -68,7 +65,7 @@ def _classic_session(verbose: bool, settings: Mapping[str, str]) -> SparkSession
     from pyspark.sql import SparkSession
 
     connector = jars.connector(__version__)
-    defaults = files.settings("spark-defaults.conf") | _EXCLUSIVE_S3_COMMITS
+    defaults = files.settings("spark-defaults.conf")
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     with _environment({} if submitted else _local_launch(defaults | dict(settings), __version__)):
         SparkContext._ensure_initialized()

@@ -5,13 +5,15 @@ import json
 import os
 import re
 import shutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlparse
 
 from deltalake import DeltaTable
+from pyarrow import fs
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import functions as F
@@ -19,6 +21,7 @@ from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructTy
 
 from spark_jobs.errors import RunError, UserError
 from spark_jobs.pipeline.folder import data_files, local_record
+from spark_jobs.pipeline.lease import lease
 from spark_jobs.pipeline.records import (
     FORMAT_VERSION,
     Commit,
@@ -26,12 +29,14 @@ from spark_jobs.pipeline.records import (
     foreign_table,
     latest_record,
 )
+from spark_jobs.pipeline.s3 import S3_SCHEMES, s3_files
 from spark_jobs.pipeline.tables import Table
 
 SessionOnDemand = Callable[[], SparkSession]
 """Starts Spark on the first call, so that a run with nothing to do never does."""
 
 _SCRATCH = "_scratch"
+_LOCK = "_spark_ngrams.lock"
 _NO_CONNECTOR = re.compile(r'No FileSystem for scheme "\w+"|Class \S+FileSystem not found')
 _MOST_FILES_NAMED = 32  # Spark checks more than this with a job of its own.
 
@@ -101,7 +106,8 @@ class Store(ABC):
             writer = writer.options(**_only_onto(self._versions_seen[table.name]))
         for key, value in _properties(table, dict(rows.dtypes)).items():
             writer = writer.tableProperty(key, value)
-        return self._commit(writer.createOrReplace, table, record)
+        writer.createOrReplace()
+        return self._committed(table, record)
 
     def write_batches(
         self, table: Table, rows: DataFrame, record: Record, replaced: list[str], onto: int
@@ -109,9 +115,10 @@ class Store(ABC):
         """Add rows to version `onto` of a table and drop the `replaced` batches, in one commit."""
         writer = self._writer(table, rows, record).options(mergeSchema="true", **_only_onto(onto))
         if replaced:
-            is_replaced = F.col("batch").isin(replaced)
-            return self._commit(lambda: writer.overwrite(is_replaced), table, record)
-        return self._commit(writer.append, table, record)
+            writer.overwrite(F.col("batch").isin(replaced))
+        else:
+            writer.append()
+        return self._committed(table, record)
 
     def vacuum(self, name: str, retain_hours: int, mode: str = "FULL") -> None:
         """`LITE` reads the log instead of listing files, and misses those of killed writes."""
@@ -124,13 +131,7 @@ class Store(ABC):
         options = {"userMetadata": record.to_json(), "compression": table.compression}
         return _with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
 
-    def _commit(self, write: Callable[[], None], table: Table, record: Record) -> Record:
-        try:
-            write()
-        except Exception as failure:
-            # This is how S3 refuses a version that another run has just written.
-            if not re.search(r"RemoteFileChangedException.*_delta_log", str(failure)):
-                raise
+    def _committed(self, table: Table, record: Record) -> Record:
         stored = self.record(table.name)
         if stored is None or stored.started != record.started:
             raise RunError(f"Another run changed {table.name}. Try again when it has finished.")
@@ -201,6 +202,35 @@ class PathStore(Store):
         return False
 
 
+class S3Store(PathStore):
+    """Delta lets two drivers write the same version on S3, so a run has to hold a lease."""
+
+    _folder: fs.FileSystem | None = None
+
+    def drop(self, name: str) -> None:
+        if self._folder is None:
+            super().drop(name)
+        else:
+            with suppress(OSError):
+                self._folder.delete_dir(name)
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        path = self.place.partition("://")[2]
+        with ExitStack() as on_exit:
+            try:
+                files = s3_files(self.session(), bucket=path.partition("/")[0])
+                on_exit.enter_context(lease(files, f"{path}/{_LOCK}"))
+            except OSError as error:
+                # Spark may have credentials that this process lacks.
+                warning = f"Cannot lock {self.place}, so start no other run on it: {error}"
+                print(f"spark-ngrams: {warning}", file=sys.stderr)
+            else:
+                self._folder = fs.SubTreeFileSystem(path, files)
+                on_exit.callback(self.drop, _SCRATCH)
+            yield
+
+
 class LocalStore(PathStore):
     """A folder that this process sees too, so that planning needs no JVM."""
 
@@ -232,7 +262,7 @@ class LocalStore(PathStore):
     def opened_for_writing(self) -> Iterator[None]:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock = (self.folder / "_spark_ngrams.lock").open("w")
+            lock = (self.folder / _LOCK).open("w")
         except OSError as error:
             raise UserError(
                 f"Cannot write to {self.folder}: {error.strerror}. Choose another output."
@@ -259,11 +289,14 @@ def open_store(
     if schema or not output:
         raise UserError("Give either --output DIR or --output-schema CATALOG.SCHEMA.")
     address = urlparse(output)
+    # Databricks guards commits itself, and its Volumes look like folders but are object storage.
+    is_databricks = "DATABRICKS_RUNTIME_VERSION" in os.environ
+    if address.scheme in S3_SCHEMES and not is_databricks:
+        return S3Store(output.rstrip("/"), session)
     if address.scheme not in ("", "file"):
         return PathStore(output.rstrip("/"), session)
     folder = Path(output.removeprefix("file:").removeprefix("//")).expanduser().absolute()
-    # A Databricks Volume looks like a folder but is object storage, so it is left to Spark.
-    if shares_files and "DATABRICKS_RUNTIME_VERSION" not in os.environ:
+    if shares_files and not is_databricks:
         return LocalStore(folder.resolve(), session)
     return PathStore(str(folder), session)
 

@@ -3,7 +3,6 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -14,6 +13,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_jobs.errors import UserError
+from spark_jobs.pipeline.s3 import S3_SCHEMES, s3_files
 from spark_jobs.pipeline.store import SessionOnDemand
 
 _ORIGIN = re.compile(r"[a-zA-Z][\w+.-]*:(//[^/]*|(?=/))")
@@ -149,8 +149,8 @@ def files_at(address: str, session: SessionOnDemand) -> Files:
     scheme, _, authority = origin.partition("://")
     # Where Arrow lacks the credentials or the library, the cluster may still have them.
     with suppress(OSError, pa.ArrowException):
-        if scheme in ("s3", "s3a", "s3n"):
-            files = ArrowFiles(_s3(_s3_settings(session(), authority)), origin, authority)
+        if scheme in S3_SCHEMES:
+            files = ArrowFiles(s3_files(session(), authority), origin, authority)
         elif scheme in _ARROW_SCHEMES:
             system, bucket = fs.FileSystem.from_uri(f"{scheme}://{quote(authority, '@:')}/")
             files = ArrowFiles(system, origin, bucket.rstrip("/"))
@@ -159,28 +159,3 @@ def files_at(address: str, session: SessionOnDemand) -> Files:
         files.entry(address)
         return files
     return SparkFiles(session())
-
-
-def _s3_settings(spark: SparkSession, bucket: str) -> Callable[[str], str | None]:
-    def setting(name: str) -> str | None:
-        for key in (f"fs.s3a.bucket.{bucket}.{name}", f"fs.s3a.{name}"):
-            for prefix in ("", "spark.hadoop."):
-                with suppress(PySparkException):
-                    if value := spark.conf.get(prefix + key, None):
-                        return value
-        return None
-
-    return setting
-
-
-def _s3(setting: Callable[[str], str | None]) -> fs.FileSystem:
-    return fs.S3FileSystem(
-        access_key=setting("access.key"),
-        secret_key=setting("secret.key"),
-        session_token=setting("session.token"),
-        anonymous="Anonymous" in (setting("aws.credentials.provider") or ""),
-        role_arn=setting("assumed.role.arn"),
-        region=setting("endpoint.region"),
-        endpoint_override=setting("endpoint"),
-        scheme="http" if setting("connection.ssl.enabled") == "false" else "https",
-    )

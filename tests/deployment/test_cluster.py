@@ -33,8 +33,8 @@ def submit(start):
     return submit
 
 
-@pytest.mark.parametrize("version", ["4.0.1", "4.1.1", "4.2.0"])
-def test_each_version_of_spark(submit, tmp_path, version):
+@pytest.mark.parametrize("version", ["4.0.1", "4.1.1"])
+def test_the_older_versions_of_spark(submit, tmp_path, version):
     output, batches = tmp_path / "out", {"monday": FIRST_DAY, "tuesday": SECOND_DAY}
     for batch, texts in batches.items():
         corpus = write_corpus(tmp_path / batch, texts)

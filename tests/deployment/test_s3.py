@@ -1,12 +1,10 @@
-"""Input and output on an S3-compatible server, where no lock keeps two runs apart."""
-
-from pathlib import Path
+"""Input and output on an S3-compatible server."""
 
 import pytest
 from pyarrow import fs
-from pyspark import __version__ as spark_version
 
 from spark_jobs.launch import files
+from spark_jobs.pipeline.folder import OutputFolder
 from tests.corpora import write_corpus
 from tests.deployment import software
 from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
@@ -15,12 +13,17 @@ from tests.deployment.running import SCRIPT, SPARK_SUBMIT, confs, free_port, is_
 pytestmark = pytest.mark.slow
 
 KEY, SECRET, REGION = "made-up-key", "made-up-secret", "us-east-1"
+SERVER = """
+import sys, moto.server, werkzeug
+s3 = moto.server.create_backend_app("s3")
+werkzeug.run_simple("127.0.0.1", int(sys.argv[1]), s3, threaded=True)
+"""
 
 
 @pytest.fixture
 def endpoint(start):
     moto, port = software.environment("moto", "moto[s3]", "flask", "flask-cors"), free_port()
-    server = start(moto / "python", "-I", Path(__file__).with_name("s3_server.py"), port)
+    server = start(moto / "python", "-I", "-c", SERVER, port)
     server.wait_for(lambda: is_listening(port))
     return f"http://127.0.0.1:{port}"
 
@@ -45,9 +48,6 @@ def submit(start, endpoint):
         "access.key": KEY,
         "secret.key": SECRET,
         "aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
-        # The server holds the first commit until the other run's has come.
-        "connection.timeout": "20m",
-        "connection.request.timeout": "20m",
     }
     s3a = confs({f"spark.hadoop.fs.s3a.{name}": value for name, value in settings.items()})
 
@@ -58,8 +58,7 @@ def submit(start, endpoint):
     return submit
 
 
-@pytest.mark.skipif(spark_version.startswith("4.0"), reason="its Hadoop has no conditional writes")
-def test_two_runs_race_on_s3_and_the_loser_tries_again(s3, submit, tmp_path):
+def test_two_runs_start_on_s3_and_take_turns(s3, submit, tmp_path):
     days = {"monday": FIRST_DAY, "tuesday": {f"{key}.txt": it for key, it in SECOND_DAY.items()}}
     parquet = write_corpus(tmp_path / "monday", FIRST_DAY, files=2)
     fs.copy_files(str(parquet), "corpus/monday", destination_filesystem=s3)
@@ -68,11 +67,14 @@ def test_two_runs_race_on_s3_and_the_loser_tries_again(s3, submit, tmp_path):
             file.write(text.encode())
 
     drivers = {day: submit(day) for day in days}
-    winner, loser = sorted(days, key=lambda day: drivers[day].status())
-    drivers[winner].succeeds()
-    assert drivers[loser].status() == 1
-    assert "Another run" in drivers[loser].output, drivers[loser].output[-6000:]
-    submit(loser).succeeds()
+    for driver in drivers.values():
+        driver.status()
+    # The second waits for its turn, or gives up before it has written anything.
+    for day, driver in drivers.items():
+        if driver.status():
+            assert "Another run is writing" in driver.output, driver.output[-6000:]
+            assert "building" not in driver.output
+            submit(day).succeeds()
 
     for entry in s3.get_file_info(fs.FileSelector("corpus/out", recursive=True)):
         if entry.is_file:
@@ -80,5 +82,7 @@ def test_two_runs_race_on_s3_and_the_loser_tries_again(s3, submit, tmp_path):
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(s3.open_input_file(entry.path).read())
     output = tmp_path / "corpus" / "out"
-    assert_as_a_clean_run(output, {day: days[day] for day in (winner, loser)})
-    assert not list(output.glob("_scratch/*/*.parquet"))
+    in_order = OutputFolder(output).records["documents"].batches
+    assert sorted(in_order) == sorted(days)
+    assert_as_a_clean_run(output, {day: days[day] for day in in_order})
+    assert not list(output.glob("_*"))
