@@ -1,4 +1,4 @@
-"""Each supported Spark as Apache ships it, with the code delivered as docs/deployment.md says."""
+"""Spark 4.0 and 4.1 as Apache ships them, with the code delivered as docs/deployment.md says."""
 
 import json
 import signal
@@ -34,7 +34,7 @@ def submit(start):
 
 
 @pytest.mark.parametrize("version", ["4.0.1", "4.1.1"])
-def test_the_older_versions_of_spark(submit, tmp_path, version):
+def test_batches_on_the_older_versions_of_spark(submit, tmp_path, version):
     output, batches = tmp_path / "out", {"monday": FIRST_DAY, "tuesday": SECOND_DAY}
     for batch, texts in batches.items():
         corpus = write_corpus(tmp_path / batch, texts)
@@ -46,7 +46,7 @@ def test_the_older_versions_of_spark(submit, tmp_path, version):
 @pytest.fixture
 def cluster(start, tmp_path):
     """A standalone master's address, and its two workers."""
-    home, port = software.spark_home("4.2.0"), free_port()
+    home, port = software.spark_home("4.1.1"), free_port()
     address = f"spark://127.0.0.1:{port}"
 
     def daemon(name, *arguments):
@@ -108,14 +108,14 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
     corpus = write_corpus(tmp_path / "corpus", texts, files=4)
     local, output = tmp_path / "local", tmp_path / "out"
     job = ["--input", corpus, "--task-memory", "4m", "--output"]
-    submit("4.2.0", "--master", "local[2]", arguments=[*job, local]).succeeds()
+    submit("4.0.1", "--master", "local[2]", arguments=[*job, local]).succeeds()
 
     archive, log = tmp_path / "job-env.tar", EventLog(tmp_path / "events")
     environment = software.job_environment().parent
     subprocess.run(["tar", "--format=pax", "-cf", archive, "-C", environment, "."], check=True)
     (address, workers), settings = cluster, {"spark.sql.shuffle.partitions": 2} | log.settings
     driver = submit(
-        *("4.2.0", "--master", address, "--archives", f"{archive}#job-env", *confs(settings)),
+        *("4.1.1", "--master", address, "--archives", f"{archive}#job-env", *confs(settings)),
         arguments=[*job, output],
         PYSPARK_PYTHON="./job-env/bin/python",
     )
