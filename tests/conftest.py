@@ -1,4 +1,9 @@
 import pytest
+from hypothesis import settings
+
+# A first example may have to compile a kernel, so none has a deadline.
+settings.register_profile("seeded", derandomize=True, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,10 @@ from itertools import chain, groupby
 import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyspark import cloudpickle
 
 from spark_jobs.arrays import in_portions, in_whole_groups
+from spark_jobs.counting.merging import merge
 
 SIZES = st.lists(st.lists(st.none() | st.integers(0, 90), max_size=9), max_size=6)
 
@@ -29,3 +31,8 @@ def test_whole_groups_are_never_parted(keys, batch_rows, size):
     portions = [each["key"].to_pylist() for each in in_whole_groups(batches, "key", size)]
     assert [key for portion in portions for key in portion] == sorted(keys)
     assert sum(len(list(groupby(portion))) for portion in portions) == len(set(keys))
+
+
+def test_a_kernel_travels_by_name_and_so_keeps_its_compiled_code():
+    assert cloudpickle.loads(cloudpickle.dumps(lambda: merge))() is merge
+    assert len(cloudpickle.dumps(merge)) < 100

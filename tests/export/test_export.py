@@ -106,7 +106,7 @@ def test_markers_are_never_merged_with_text(output, tmp_path):
     spelled = {word: escaped.get(word, word) for word in known}
     documents = [
         [["<s>", *(spelled.get(word, "<unk>") for word in run), "</s>"] for run in runs_of(text)]
-        for text in TEXTS.values()
+        for text in (text.replace("｡ ", "｡\n\n") for text in TEXTS.values())  # A full stop.
     ]
     options = "--sentence-markers", "--vocabulary-size", "60"
     assert lines_in(export(output, "srilm", tmp_path / "c", *options)) == expected_lines(documents)

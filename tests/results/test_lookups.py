@@ -76,7 +76,7 @@ def test_count_says_why_it_has_no_number(command, refusal, stems):
         assert command(*asking).count(remark) == 1
     assert "--language: de, en" in refusal("count", stems, "kleine Häuser")
     assert command("count", stems, "kleine Häuser", "--language", "German", "--json")[0]["count"]
-    assert command("count", stems, "univers decid", "--verbatim", "--json")[0]["count"] == 2
+    assert command("count", stems, "universiti decid", "--verbatim", "--json")[0]["count"] == 2
 
 
 @pytest.mark.parametrize("by", ["count", "doc_count"])
