@@ -110,9 +110,10 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
     job = ["--input", corpus, "--task-memory", "4m", "--output"]
     submit("4.0.1", "--master", "local[2]", arguments=[*job, local]).succeeds()
 
-    archive, log = tmp_path / "job-env.tar", EventLog(tmp_path / "events")
+    archive, log = tmp_path / "job-env.tar.gz", EventLog(tmp_path / "events")
     environment = software.job_environment().parent
-    subprocess.run(["tar", "--format=pax", "-cf", archive, "-C", environment, "."], check=True)
+    tar = ["tar", "--format=pax", "--use-compress-program=gzip -1", "-cf", archive]
+    subprocess.run([*tar, "-C", environment, "."], check=True)
     (address, workers), settings = cluster, {"spark.sql.shuffle.partitions": 2} | log.settings
     driver = submit(
         *("4.1.1", "--master", address, "--archives", f"{archive}#job-env", *confs(settings)),
