@@ -89,8 +89,8 @@ class EventLog:
     def tasks(self):
         return [*map(json.loads, self._events("TaskEnd"))]
 
-    def is_sorting(self):
-        """Whether the job that reads the shuffled windows has started."""
+    def is_reading_a_shuffle(self):
+        """Whether a job has started that hands shuffled groups to a kernel."""
         return any(b"FlatMapGroupsInArrow" in event for event in self._events("JobStart"))
 
 
@@ -120,7 +120,7 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
         arguments=[*job, output],
         PYSPARK_PYTHON="./job-env/bin/python",
     )
-    driver.wait_for(log.is_sorting)
+    driver.wait_for(log.is_reading_a_shuffle)
     largest_sender = max(
         log.tasks(),
         key=lambda task: task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"],
