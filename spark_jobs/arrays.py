@@ -15,7 +15,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def kernel(function: _Function) -> _Function:
     """Compile a loop over arrays on first use, and keep the machine code on disk."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     # Sent to a worker by name. numba would send its source, to be compiled again in every run.
     compiled.__reduce_ex__ = lambda _protocol: function.__qualname__
     return cast(_Function, compiled)

@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from importlib.abc import MetaPathFinder
 from typing import TYPE_CHECKING, Any
 
 from spark_jobs.cli import COMMANDS
+from spark_jobs.cli.quick_imports import without_pandas_and_scipy
 from spark_jobs.pipeline.settings import Settings, flag
 from spark_jobs.search.options import CheckOptions
 from spark_jobs.sources.options import SourceOptions
@@ -21,7 +20,7 @@ _READING_OPTIONS = ("encoding", "text_column", "id_column", "language", "other_f
 
 def main(arguments: list[str]) -> None:
     flags = _parser().parse_intermixed_args(arguments)
-    with _UnusedLibraries():
+    with without_pandas_and_scipy():
         from spark_jobs.search import showing
         from spark_jobs.search.index import Index
 
@@ -79,17 +78,3 @@ def _check_files(index: "Index", flags: Namespace) -> Iterator[tuple[dict[str, A
                 {"file": file, **({"doc_id": doc_id} if flags.each_document else {})} | finding,
                 text,
             )
-
-
-class _UnusedLibraries(MetaPathFinder):
-    """Arrow and numba import these if they can, which would take longer than the check."""
-
-    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
-        if name in ("pandas", "scipy"):
-            raise ModuleNotFoundError(name, name=name)
-
-    def __enter__(self) -> None:
-        sys.meta_path.insert(0, self)
-
-    def __exit__(self, *_: object) -> None:
-        sys.meta_path.remove(self)

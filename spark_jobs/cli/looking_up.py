@@ -9,6 +9,7 @@ from typing import Any
 from unicodedata import combining, east_asian_width
 
 from spark_jobs.cli import COMMANDS
+from spark_jobs.cli.quick_imports import without_pandas_and_scipy
 from spark_jobs.terminal import printable
 
 _WIDEST_PADDING = 80
@@ -42,21 +43,12 @@ def number_up_to(most: int) -> Callable[[str], int]:
     return number
 
 
-class _WithoutPandas:
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
 def load_arrow_alone() -> None:
-    """Arrow looks for pandas once, and importing that would take longer than a look-up."""
+    """Arrow looks for pandas only once, when it makes its first array."""
     import pyarrow
 
-    sys.meta_path.insert(0, finder := _WithoutPandas())
-    try:
+    with without_pandas_and_scipy():
         pyarrow.array([])
-    finally:
-        sys.meta_path.remove(finder)
 
 
 def print_json(value: Any) -> None:

@@ -10,9 +10,9 @@ from spark_jobs.arrays import Array, kernel, unpack
 from spark_jobs.counting.options import Lengths
 from spark_jobs.counting.terms import BREAK
 from spark_jobs.counting.trie import write_node
+from spark_jobs.radix import HISTOGRAM_SIZE, sort_keys
 
 _POSITION = 0xFFFFFFFF
-_INSERTION_SORT_UP_TO = 48
 
 
 class Windows(NamedTuple):
@@ -63,7 +63,7 @@ def _count(
     A key is a window's next word above its position. The sorts are stable, so a run's positions
     ascend, and its documents can be counted by where they change.
     """
-    spare, histogram = np.empty_like(keys), np.empty(2**11, np.int32)
+    spare, histogram = np.empty_like(keys), np.empty(HISTOGRAM_SIZE, np.int32)
     next_run, group_end = np.zeros(longest, np.int64), np.zeros(longest, np.int64)
     group_end[0] = len(keys)
     _sort_by_word(ids, keys, 0, len(keys), 0, spare, histogram)
@@ -99,42 +99,10 @@ def _sort_by_word(
     ids: Array, keys: Array, first: int, last: int, depth: int, spare: Array, histogram: Array
 ) -> None:
     """Key some windows by their word at `depth`, with 0 for those that have ended, and sort."""
-    all_bits, is_sorted, previous = 0, True, 0
+    is_sorted, previous = True, 0
     for index in range(first, last):
         position = keys[index] & _POSITION
         key = keys[index] = max(ids[position + depth] + 1, 0) << 32 | position
-        all_bits, is_sorted, previous = all_bits | key, is_sorted & (key >= previous), key
-    if is_sorted:
-        return
-    if last - first <= _INSERTION_SORT_UP_TO:
-        for index in range(first + 1, last):
-            key, hole = keys[index], index
-            while hole > first and keys[hole - 1] > key:
-                keys[hole], hole = keys[hole - 1], hole - 1
-            keys[hole] = key
-        return
-    digit_bits = 11 if last - first > 2**11 else 7
-    for shift in range(32, 63, 2 * digit_bits):
-        if all_bits >> shift:
-            _radix_pass(keys, spare, first, last, shift, digit_bits, histogram)
-            _radix_pass(
-                spare, keys, first, last, min(shift + digit_bits, 63), digit_bits, histogram
-            )
-
-
-@kernel
-def _radix_pass(
-    source: Array, target: Array, first: int, last: int, shift: int, bits: int, histogram: Array
-) -> None:
-    digit_mask = (1 << bits) - 1
-    for digit in range(digit_mask + 1):
-        histogram[digit] = 0
-    for index in range(first, last):
-        histogram[(source[index] >> shift) & digit_mask] += 1
-    place = first
-    for digit in range(digit_mask + 1):
-        histogram[digit], place = place, place + histogram[digit]
-    for index in range(first, last):
-        digit = (source[index] >> shift) & digit_mask
-        target[np.uint32(histogram[digit])] = source[index]
-        histogram[digit] += 1
+        is_sorted, previous = is_sorted & (key >= previous), key
+    if not is_sorted:
+        sort_keys(keys, first, last, 32, spare, histogram)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from math import inf
 from typing import TypeVar
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
+
+from spark_jobs.pipeline.folder import data_files
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -44,10 +45,7 @@ class RowGroup:
 
 
 def row_groups(table: DeltaTable) -> list[RowGroup]:
-    folder = unquote(table.table_uri.removeprefix("file://")).rstrip("/")
-    names = pa.table(table.get_add_actions())["path"].to_pylist()
-    paths = sorted(f"{folder}/{unquote(name)}" for name in names)
-    footers = {path: pq.read_metadata(path) for path in paths}
+    footers = {path: pq.read_metadata(path) for path in data_files(table)}
     return [
         RowGroup(path, footer, index)
         for path, footer in footers.items()

@@ -139,7 +139,7 @@ class Index:
         return self._row_groups(SIGNATURES.name, "key")
 
     def _row_groups(self, name: str, *bounds: str) -> RowGroups:
-        return RowGroups(self.folder.path / name, self._tables[name], *bounds)
+        return RowGroups(self._tables[name], *bounds)
 
     def _look_up(self, hashes: Array, most: int | None) -> tuple[Array, Array]:
         blocks = self._blocks.holding(hashes, unless="is_overflow" if most else None)
@@ -169,9 +169,8 @@ class Index:
     def _texts(self, doc_ids: list[str]) -> Iterator[dict[str, Any]]:
         for table, more_columns in (("documents", []), ("segments", ["start"])):
             if self.folder.has(table):
-                place = self.folder.path / table, self.folder.table(table)
                 columns = ["doc_id", "batch", "text", *more_columns]
-                for rows in rows_with(*place, "doc_id", doc_ids, columns):
+                for rows in rows_with(self.folder.table(table), "doc_id", doc_ids, columns):
                     yield from rows.to_pylist()
 
 

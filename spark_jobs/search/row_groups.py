@@ -1,9 +1,7 @@
 """Reading only those row groups of a local Delta table that can hold the wanted values."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +10,7 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from spark_jobs.arrays import Array
+from spark_jobs.pipeline.folder import data_files
 
 _WIDEST = np.iinfo(np.int64)
 _GROUPS_AT_ONCE = 64
@@ -29,12 +28,10 @@ class RowGroups:
     Only speed depends on the order of the rows, so the table may have been compacted.
     """
 
-    def __init__(self, folder: Path, table: DeltaTable, low: str, high: str | None = None) -> None:
+    def __init__(self, table: DeltaTable, low: str, high: str | None = None) -> None:
         self._low, self._high = low, high or low
         self._schema = pa.schema(table.schema().to_arrow())
-        self._files = [
-            _File(file, *self._bounds(file.metadata)) for file in parquet_files(folder, table)
-        ]
+        self._files = [_File(file, *self._bounds(file.metadata)) for file in parquet_files(table)]
         self.bytes_read = 0
 
     def holding(
@@ -68,17 +65,16 @@ class RowGroups:
         )
 
 
-def parquet_files(folder: Path, table: DeltaTable) -> Iterator[pq.ParquetFile]:
-    for path in pa.table(table.get_add_actions())["path"].to_pylist():
-        yield pq.ParquetFile(folder / unquote(path), memory_map=True, pre_buffer=False)
+def parquet_files(table: DeltaTable) -> Iterator[pq.ParquetFile]:
+    return (pq.ParquetFile(path, memory_map=True, pre_buffer=False) for path in data_files(table))
 
 
 def rows_with(
-    folder: Path, table: DeltaTable, column: str, values: Sequence[str], columns: Sequence[str]
+    table: DeltaTable, column: str, values: Sequence[str], columns: Sequence[str]
 ) -> Iterator[pa.Table]:
     """For a table in no order: `column` is read in full, and the others only where it matches."""
     wanted = pa.array(values, pa.string())
-    for file in parquet_files(folder, table):
+    for file in parquet_files(table):
         for group in range(file.num_row_groups):
             is_wanted = pc.is_in(file.read_row_group(group, [column])[column], wanted)
             if pc.any(is_wanted).as_py():

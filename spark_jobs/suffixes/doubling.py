@@ -6,8 +6,8 @@ A name that ends a suffix is unique in such a text, so no comparison runs past o
 import numpy as np
 
 from spark_jobs.arrays import Array, kernel
+from spark_jobs.radix import HISTOGRAM_SIZE, sort_keys
 from spark_jobs.suffixes.minima import index_minima, minimum
-from spark_jobs.suffixes.radix import HISTOGRAM_SIZE, sort_keys
 
 BYTES_A_SYMBOL = 24
 

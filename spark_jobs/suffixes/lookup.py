@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.pipeline.folder import OutputFolder, data_files
 from spark_jobs.suffixes.blocks import BEFORE, Layout, word_indices
 from spark_jobs.suffixes.packing import Arrays, integers, unpacked
 from spark_jobs.suffixes.tables import SUFFIX_ARRAY, SUFFIX_COLUMNS, SUFFIX_TEXT
@@ -202,11 +201,8 @@ class _Text:
 
 
 def _files(folder: OutputFolder, table: str) -> list[pq.ParquetFile]:
-    actions = folder.table(table, build="phrases").get_add_actions()
-    return [
-        pq.ParquetFile(folder.path / table / unquote(path), read_dictionary=_DOCUMENT)
-        for path in actions["path"].to_pylist()
-    ]
+    paths = data_files(folder.table(table, build="phrases"))
+    return [pq.ParquetFile(path, read_dictionary=_DOCUMENT) for path in paths]
 
 
 def _spelt(block: Arrays, symbols: np.ndarray) -> list[str]:

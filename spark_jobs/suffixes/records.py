@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spark_jobs.arrays import Array, inlined, kernel
-from spark_jobs.suffixes.radix import HISTOGRAM_SIZE, sort_keys
+from spark_jobs.radix import HISTOGRAM_SIZE, sort_keys
 
 PERIOD = 7
 COVER = np.array([0, 1, 3])

@@ -213,7 +213,9 @@ def test_batches_and_a_document_of_several_pieces(spark, tmp_path):
         spark_jobs.run(corpus, output, ["index"], batch=batch, task_memory="16m")
     index = Index(output)
     assert [each["batch"] for each in index.check(ESSAY)["sources"]] == ["one", "two"]
-    assert index.check(book)["sources"][0]["signatures"] == SIGNATURE_KINDS.names
+    # In so long a text only stop words are frequent, so it has no long signature.
+    assert ("book", None) in rows_of(output, "signatures", "doc_id", "long_signature")
+    assert index.check(book)["sources"][0]["signatures"] == SIGNATURE_KINDS.names[:-1]
 
     across_the_cut = " ".join(book.split()[PIECE_WORDS - 50 : PIECE_WORDS + 50]).rstrip(".")
     [passage] = index.check(across_the_cut)["sources"][0]["passages"]
