@@ -17,13 +17,13 @@ from pyarrow import fs
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, DataType, MapType, StringType, StructType
+from pyspark.sql.types import StructType
 
 from spark_jobs.errors import RunError, UserError
 from spark_jobs.pipeline.folder import data_files, local_record
 from spark_jobs.pipeline.lease import lease
+from spark_jobs.pipeline.on_disk import quoted, table_properties, with_plain_strings
 from spark_jobs.pipeline.records import (
-    FORMAT_VERSION,
     Commit,
     Record,
     foreign_table,
@@ -104,7 +104,7 @@ class Store(ABC):
         writer = self._writer(table, rows, record).using("delta")
         if table.name in self._versions_seen:
             writer = writer.options(**_only_onto(self._versions_seen[table.name]))
-        for key, value in _properties(table, dict(rows.dtypes)).items():
+        for key, value in table_properties(table, dict(rows.dtypes)).items():
             writer = writer.tableProperty(key, value)
         writer.createOrReplace()
         return self._committed(table, record)
@@ -129,7 +129,7 @@ class Store(ABC):
 
     def _writer(self, table: Table, rows: DataFrame, record: Record) -> DataFrameWriterV2:
         options = {"userMetadata": record.to_json(), "compression": table.compression}
-        return _with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
+        return with_plain_strings(rows).writeTo(self.identifier(table.name)).options(**options)
 
     def _committed(self, table: Table, record: Record) -> Record:
         stored = self.record(table.name)
@@ -140,7 +140,7 @@ class Store(ABC):
 
 class CatalogStore(Store):
     def identifier(self, name: str) -> str:
-        return f"{self._schema}.{_quoted(name)}"
+        return f"{self._schema}.{quoted(name)}"
 
     def scratch_name(self, label: str) -> str:
         return f"{_SCRATCH}_{label}"
@@ -162,7 +162,7 @@ class CatalogStore(Store):
 
     @property
     def _schema(self) -> str:
-        return ".".join(_quoted(part.strip("`")) for part in self.place.split("."))
+        return ".".join(quoted(part.strip("`")) for part in self.place.split("."))
 
     def _exists(self, name: str) -> bool:
         return self.session().catalog.tableExists(self.identifier(name))
@@ -172,7 +172,7 @@ class PathStore(Store):
     """A folder on any file system that Spark reaches."""
 
     def identifier(self, name: str) -> str:
-        return f"delta.{_quoted(f'{self.place}/{name}')}"
+        return f"delta.{quoted(f'{self.place}/{name}')}"
 
     def scratch_name(self, label: str) -> str:
         return f"{_SCRATCH}/{label}"
@@ -308,57 +308,3 @@ def is_scratch(name: str) -> bool:
 def _only_onto(version: int) -> dict[str, str]:
     """Writer options by which Delta skips the write if another run has built on that version."""
     return {"txnAppId": "spark-ngrams", "txnVersion": str(version + 1)}
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
-def _with_plain_strings(rows: DataFrame) -> DataFrame:
-    """Spark Connect names even the default collation, and other Delta readers refuse any."""
-    casts = [(_quoted(column.name), _plain_type(column.dataType)) for column in rows.schema]
-    return rows.selectExpr(
-        *(f"CAST({name} AS {kind}) AS {name}" if "string" in kind else name for name, kind in casts)
-    )
-
-
-def _plain_type(kind: DataType) -> str:
-    if isinstance(kind, StructType):
-        fields = (f"{_quoted(field.name)}: {_plain_type(field.dataType)}" for field in kind)
-        return f"struct<{', '.join(fields)}>"
-    if isinstance(kind, ArrayType):
-        return f"array<{_plain_type(kind.elementType)}>"
-    if isinstance(kind, MapType):
-        return f"map<{_plain_type(kind.keyType)}, {_plain_type(kind.valueType)}>"
-    return "string" if isinstance(kind, StringType) else kind.simpleString()
-
-
-def _properties(table: Table, column_types: dict[str, str]) -> dict[str, str]:
-    has_large_values = table.schema is None or any(
-        name == "text" or kind == "binary" for name, kind in column_types.items()
-    )
-    pruned = ",".join(map(_quoted, table.prune_by))
-    return {
-        "spark_ngrams.format_version": str(FORMAT_VERSION),
-        # Any Delta reader opens a table without these two features.
-        "delta.enableDeletionVectors": "false",
-        "delta.columnMapping.mode": "none",
-        # The record is in the log, and has to outlive any amount of maintenance.
-        "delta.logRetentionDuration": "interval 36500 days",
-        **(
-            {"delta.dataSkippingStatsColumns": pruned}
-            if pruned
-            else {"delta.dataSkippingNumIndexedCols": "0"}
-        ),
-        # Delta hands a table's properties to the Parquet writer, but not the writer's options.
-        "parquet.block.size": str(table.row_group_bytes),
-        # By default it buffers a hundred rows before it looks at their size.
-        **({"parquet.page.size.row.check.min": "1"} if has_large_values else {}),
-        "parquet.size.statistics.enabled": "false",
-        **{f"parquet.enable.dictionary#{name}": "false" for name in table.distinct},
-        **{
-            f"parquet.column.statistics.enabled#{name}": "false"
-            for name in column_types
-            if name in table.distinct and name not in table.prune_by
-        },
-    }

@@ -1,12 +1,11 @@
 """The tables that hold the corpus's text, and the one view of them that kernels read."""
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.pipeline.tables import Table, columns
+from spark_jobs.text.layout import LAYOUT_ARROW_TYPE
 
-_LAYOUT = pa.list_(pa.struct(columns(start="int64", line="int32", page="int32", kind="string")))
 CONTEXT_CHARACTERS = 256
 
 DOCUMENTS = Table(
@@ -18,7 +17,7 @@ DOCUMENTS = Table(
         collection="string",
         language="string",
         text="string",
-        layout=_LAYOUT,
+        layout=LAYOUT_ARROW_TYPE,
         segments="int32",
     ),
     prune_by=("batch", "doc_id"),
@@ -40,7 +39,7 @@ SEGMENTS = Table(
         start="int64",
         before="string",
         text="string",
-        layout=_LAYOUT,
+        layout=LAYOUT_ARROW_TYPE,
     ),
     prune_by=("batch", "doc_id", "start"),
     distinct=("before", "text"),
