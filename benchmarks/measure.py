@@ -56,7 +56,8 @@ def _watch(run: Run, root: psutil.Process, scratch: Path, finished: threading.Ev
             for process in (root, *root.children(recursive=True)):
                 if process.name() == "java":
                     run.jvm_bytes = max(run.jvm_bytes, _peak_bytes(process))
-                else:
+                # A command that the JVM has just forked still shows the JVM's memory.
+                elif Path(process.exe()).name.startswith("python"):
                     run.python_bytes = max(run.python_bytes, _peak_bytes(process))
         with suppress(OSError):
             for file in scratch.glob("blockmgr-*/*/shuffle_*.data"):
