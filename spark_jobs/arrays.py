@@ -13,22 +13,23 @@ Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, **options: bool) -> _Function:
     """Compile a loop over arrays on first use, and keep the machine code on disk."""
-    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     # Sent to a worker by name. numba would send its source, to be compiled again in every run.
     compiled.__reduce_ex__ = lambda _protocol: function.__qualname__
     return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:
-    """A step of a kernel's inner loop, compiled into its caller."""
-    return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+    """A step of a kernel's inner loop, compiled into its caller. It makes and returns no array."""
+    # numba's runtime would count a reference to each array at each call.
+    return kernel(function, forceinline=True, _nrt=False)
 
 
 @inlined
 def mix(value: Any) -> Any:
-    """Scramble a uint64, or an array of them, one to one (the SplitMix64 finaliser)."""
+    """Scramble a uint64 one to one (the SplitMix64 finaliser)."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return value ^ (value >> np.uint64(31))

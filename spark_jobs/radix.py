@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from spark_jobs.arrays import Array, kernel
+from spark_jobs.arrays import Array, inlined
 
 HISTOGRAM_SIZE = 2**11
 _INSERTION_SORT_UP_TO = 40
 
 
-@kernel
+@inlined
 def sort_keys(
     keys: Array, first: int, last: int, low_bits: int, spare: Array, histogram: Array
 ) -> None:

@@ -8,6 +8,9 @@ import pyarrow as pa
 from spark_jobs.arrays import Array, inlined, kernel, octets, padded, strings_from, utf8
 from spark_jobs.counting.trie import Nodes
 
+# Copying this much, whatever the length, spares the processor a guess for nearly all of them.
+_USUAL_WORD_BYTES, _USUAL_NGRAM_BYTES = 16, 48
+
 
 class Lexicon(NamedTuple):
     """Words, laid out for copying eight bytes at a time."""
@@ -24,8 +27,8 @@ class Lexicon(NamedTuple):
 def spell_out(nodes: Nodes, lexicon: Lexicon) -> dict[str, Any]:
     """The columns `n`, `ngram`, `count` and `doc_count`, for the nodes that count anything."""
     ends, offsets = _measure(nodes.depths, nodes.ids, nodes.counts, lexicon.offsets)
-    text = np.empty(offsets[-1] + 16, np.uint8)
-    ngram = np.empty(ends.max(initial=0) + 16, np.uint8)
+    text = np.empty(offsets[-1] + _USUAL_NGRAM_BYTES, np.uint8)
+    ngram = np.empty(ends.max(initial=0) + _USUAL_NGRAM_BYTES, np.uint8)
     _join(nodes.ids, nodes.counts, ends, *lexicon, octets(ngram), octets(text))
     counted = slice(None) if len(offsets) > len(ends) else nodes.counts > 0
     return {
@@ -54,10 +57,13 @@ def _measure(depths: Array, ids: Array, counts: Array, word_offsets: Array) -> t
 
 
 @inlined
-def _copy(source: Array, start: Any, target: Array, place: Any, length: Any) -> None:
-    """Up to seven bytes too many, which whatever comes next writes over."""
-    for done in range(0, length, 8):
+def _copy(source: Array, start: Any, target: Array, place: Any, length: Any, least: int) -> None:
+    """Some bytes too many, which whatever comes next writes over."""
+    for done in range(0, least, 8):
         target[np.uint64(place + done)] = source[np.uint64(start + done)]
+    while least < length:
+        target[np.uint64(place + least)] = source[np.uint64(start + least)]
+        least += 8
 
 
 @kernel
@@ -77,7 +83,7 @@ def _join(
         word_length = word_offsets[word + 1] - start
         if word_length < length:
             ngram[length - word_length - 1] = ord(" ")
-        _copy(words, start, ngram, length - word_length, word_length)
+        _copy(words, start, ngram, length - word_length, word_length, _USUAL_WORD_BYTES)
         if counts[node]:
-            _copy(ngram, 0, text, end, length)
+            _copy(ngram, 0, text, end, length, _USUAL_NGRAM_BYTES)
             end += length

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spark_jobs.arrays import Array, inlined, kernel
+from spark_jobs.varints import read_varint, write_varint
 
 LARGEST_PATH_NODE = 9  # Bytes: a depth below 2**26, and a word id.
 
@@ -26,52 +27,35 @@ class Nodes(NamedTuple):
 
 
 @inlined
-def _read_varint(packed: Array, position: Any) -> tuple[Any, Any]:
-    value, shift = 0, 0
-    while True:
-        byte: Any = np.int64(packed[np.uint64(position)])
-        value |= (byte & 0x7F) << shift
-        position, shift = position + 1, shift + 7
-        if byte < 0x80:
-            return value, position
-
-
-@inlined
-def _write_varint(packed: Array, position: Any, value: Any) -> Any:
-    while value >= 0x80:
-        packed[np.uint64(position)] = (value & 0x7F) | 0x80
-        position, value = position + 1, value >> 7
-    packed[np.uint64(position)] = value
-    return position + 1
-
-
-@kernel
 def read_node(trie: Array, position: int) -> tuple[int, int, int, int, int]:
     """Depth, word id, count, document count, and where the next node starts."""
-    header, position = _read_varint(trie, position)
-    word, position = _read_varint(trie, position)
+    header: Any = np.int64(trie[np.uint64(position)])
+    header, position = (header, position + 1) if header < 0x80 else read_varint(trie, position)
+    word, position = read_varint(trie, position)
     kind = count = doc_count = header & 3
     if kind >= 2:
-        count, position = _read_varint(trie, position)
+        count, position = read_varint(trie, position)
         doc_count = count
         if kind == 3:
-            doc_count, position = _read_varint(trie, position)
+            doc_count, position = read_varint(trie, position)
     return header >> 2, word, count, doc_count, position
 
 
-@kernel
+@inlined
 def write_node(trie: Array, position: int, depth: int, word: int, count: int, docs: int) -> int:
     kind = count if count <= 1 else 2 if count == docs else 3
-    position = _write_varint(trie, position, depth << 2 | kind)
-    position = _write_varint(trie, position, word)
+    header = depth << 2 | kind
+    trie[np.uint64(position)] = header
+    position = position + 1 if header < 0x80 else write_varint(trie, position, header)
+    position = write_varint(trie, position, word)
     if kind >= 2:
-        position = _write_varint(trie, position, count)
+        position = write_varint(trie, position, count)
         if kind == 3:
-            position = _write_varint(trie, position, docs)
+            position = write_varint(trie, position, docs)
     return position
 
 
-@kernel
+@inlined
 def write_path(trie: Array, position: int, path: Array, written: int, depth: int) -> int:
     """Write the ancestors that a node at `depth` still lacks, when `written` of them stand."""
     for ancestor in range(written, depth - 1):
@@ -115,22 +99,28 @@ def cut(trie: Array, longest: int, bounds: Array, piece_bytes: int) -> tuple[Arr
     pieces = np.empty(len(trie) + most_pieces * LARGEST_PATH_NODE * longest, np.uint8)
     offsets, ranges = np.zeros(most_pieces + 1, np.int64), np.empty(most_pieces, np.int32)
     path = np.empty(longest, np.int64)
-    position = end = passed = 0
+    position = copied = end = passed = 0
     piece = -1
     while position < len(trie):
         depth, word, _, _, following = read_node(trie, position)
         path[depth - 1] = word
         while passed < len(bounds) and _reaches(path, depth, bounds, passed):
             passed += 1
-        if piece < 0 or passed != ranges[piece] or end - offsets[piece] >= piece_bytes:
+        if piece < 0 or passed != ranges[piece] or position - copied >= piece_bytes:
+            end, copied = _append(pieces, end, trie[copied:position]), position
             piece += 1
             offsets[piece], ranges[piece] = end, passed
             end = write_path(pieces, end, path, 0, depth)
-        while position < following:
-            pieces[end] = trie[position]
-            position, end = position + 1, end + 1
-    offsets[piece + 1] = end
+        position = following
+    end = offsets[piece + 1] = _append(pieces, end, trie[copied:])
     return pieces[:end], offsets[: piece + 2], ranges[: piece + 1]
+
+
+@inlined
+def _append(pieces: Array, end: int, nodes: Array) -> int:
+    for index in range(len(nodes)):
+        pieces[np.uint64(end + index)] = nodes[index]
+    return end + len(nodes)
 
 
 @kernel

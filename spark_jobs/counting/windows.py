@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.arrays import Array, kernel, unpack
+from spark_jobs.arrays import Array, inlined, kernel, unpack
 from spark_jobs.counting.options import Lengths
 from spark_jobs.counting.terms import BREAK
 from spark_jobs.counting.trie import write_node
@@ -94,7 +94,7 @@ def _count(
     return end
 
 
-@kernel
+@inlined
 def _sort_by_word(
     ids: Array, keys: Array, first: int, last: int, depth: int, spare: Array, histogram: Array
 ) -> None:

@@ -17,12 +17,15 @@ def main() -> None:
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
 
     gc.disable()
-    import numba  # noqa: F401
     import pandas  # noqa: F401
-    import pyarrow.compute  # noqa: F401
+    import pyarrow as pa
     import pyspark.daemon
     import pyspark.worker
 
+    import spark_jobs.stages  # noqa: F401
+    from spark_jobs.text.interning import hash_strings
+
+    hash_strings(pa.array(["numba sets itself up at the first call of any kernel"]))
     # Spark collects garbage after every task; this spares it the libraries' objects.
     gc.freeze()
     gc.enable()

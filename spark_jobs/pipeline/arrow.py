@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -60,6 +60,11 @@ def spread(rows: DataFrame, key: str, tasks: int) -> DataFrame:
         return rows.repartitionById(tasks, key)
     # Spark 4.0 can only hash, which is even when there are more tasks than cores.
     return rows.repartition(4 * tasks, key)
+
+
+def start_workers(spark: SparkSession) -> None:
+    """Run an empty kernel, which loads all that the first real one would wait for."""
+    map_batches(spark.range(0, 1, 1, 1), lambda rows: rows, pa.schema({"id": "int64"})).toArrow()
 
 
 def _conformed(result: Rows, schema: pa.Schema) -> pa.Table:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from spark_jobs.errors import explained
+from spark_jobs.pipeline.arrow import start_workers
 from spark_jobs.pipeline.batches import Batches
 from spark_jobs.pipeline.building import build
 from spark_jobs.pipeline.plan import Step
@@ -40,6 +41,9 @@ def execute(
 
     running: dict[Future[dict[str, Record]], Step] = {}
     with progress.watching(store.session()), ThreadPoolExecutor(_STAGES_AT_ONCE) as threads:
+        if len(waiting) > 1 and waiting[0] is steps[0]:
+            # Reading tables needs no Python, so the workers can start meanwhile.
+            threads.submit(start_workers, store.session())
         while waiting or running:
             unfinished = [*waiting, *running.values()]
             unwritten = {table.name for step in unfinished for table in step.stage.writes}
