@@ -119,6 +119,12 @@ def _share(is_chosen: Callable[[int], bool]) -> Callable[[pa.Table, Path], None]
     return write
 
 
+def _near_pair(documents: pa.Table, folder: Path) -> None:
+    """A document and a near copy: the least input that leaves no step of a job out."""
+    text = next(text for text in documents["text"].to_pylist() if len(text.split()) > 100)
+    write_parquet(pa.table({"id": ["one", "other"], "text": [text, f"{text} again"]}), folder)
+
+
 def _tenfold(documents: pa.Table, folder: Path) -> None:
     """The text and nine rewritings of it that share few phrases and no documents.
 
@@ -166,7 +172,7 @@ FORMS: dict[str, Callable[[pa.Table, Path], None]] = {
     "tenfold": _tenfold,
     "first-95": _share(lambda row: row % 20 > 0),
     "last-5": _share(lambda row: row % 20 == 0),
-    "one": _share(lambda row: row == 0),
+    "pair": _near_pair,
 }
 
 

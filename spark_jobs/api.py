@@ -9,8 +9,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from spark_jobs.job import Job, Outcome
 from spark_jobs.launch import session
+from spark_jobs.pipeline.places import open_store
 from spark_jobs.pipeline.stage import Stage
-from spark_jobs.pipeline.store import Store, open_store
+from spark_jobs.pipeline.store import Store
 from spark_jobs.pipeline.wiring import Wiring
 from spark_jobs.summary import summary
 

@@ -13,7 +13,7 @@ Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function, **options: bool) -> _Function:
+def kernel(function: _Function, **options: Any) -> _Function:
     """Compile a loop over arrays on first use, and keep the machine code on disk."""
     compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     # Sent to a worker by name. numba would send its source, to be compiled again in every run.

@@ -7,9 +7,12 @@ and never branch on it.
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from spark_jobs.arrays import Array, inlined
+
+_leading_zeros: Any = numbers.leading_zeros
+_trailing_zeros: Any = numbers.trailing_zeros
 
 _HIGH_BITS = 0x8080808080808080 - 2**64
 # The lower of each two 7-bit, 14-bit and 28-bit groups.
@@ -25,14 +28,14 @@ def read_varint(packed: Array, position: Any) -> tuple[Any, Any]:
     value = value & _SEVENS | value >> 1 & _SEVENS << 7
     value = value & _FOURTEENS | value >> 2 & _FOURTEENS << 14
     value = value & _TWENTY_EIGHTS | value >> 4 & _TWENTY_EIGHTS << 28
-    return value, position + 1 + (trailing_zeros(last_bytes) >> 3)
+    return value, position + 1 + (_trailing_zeros(last_bytes) >> 3)
 
 
 @inlined
 def write_varint(packed: Array, position: Any, value: Any) -> Any:
     """Returns where the next value starts. Up to seven bytes after that are overwritten."""
     octet = np.int64(value)
-    more_bytes = np.int64(np.uint32(63 - leading_zeros(octet | 1)) // np.uint32(7))
+    more_bytes = np.int64(np.uint32(63 - _leading_zeros(octet | 1)) // np.uint32(7))
     octet = octet & _TWENTY_EIGHTS | (octet & _TWENTY_EIGHTS << 28) << 4
     octet = octet & _FOURTEENS | (octet & _FOURTEENS << 14) << 2
     octet = octet & _SEVENS | (octet & _SEVENS << 7) << 1

@@ -1,6 +1,6 @@
 """What adding a twentieth of the corpus costs, against building the rest from nothing.
 
-Start-up is what the same stages take on one document: the JVM, planning and the commits.
+A run's start-up is what the same run takes on two documents: the JVM, planning and the commits.
 """
 
 from collections.abc import Iterator
@@ -33,12 +33,19 @@ def suite(bench: Bench) -> Iterator[Row]:
 
 
 def adding(bench: Bench, label: str, tables: str) -> Cost:
-    start_up, rest = _batch(bench, tables, "one"), _batch(bench, tables, "first-95")
-    added = _batch(bench, tables, "last-5", rest)
-    net = [replace(run, seconds=run.seconds - start_up.seconds) for run in (added, rest)]
-    return Cost(f"{label}, adding 5%: building, net of start-up", net[0], net[1], 0.25)
+    first_pair, rest = _batch(bench, tables, "pair"), _batch(bench, tables, "first-95")
+    second_pair, added = (
+        _batch(bench, tables, "pair", first_pair),
+        _batch(bench, tables, "last-5", rest),
+    )
+    label = f"{label}, adding 5%: building, net of start-up"
+    return Cost(label, _net(added, second_pair), _net(rest, first_pair), 0.25)
+
+
+def _net(run: Run, start_up: Run) -> Run:
+    return replace(run, seconds=run.seconds - start_up.seconds)
 
 
 def _batch(bench: Bench, tables: str, form: str, after: Run | None = None) -> Run:
-    options = "--build", tables, "--n", "1-5", "--batch", form
+    options = "--build", tables, "--n", "1-5", "--batch", "second" if after else "first"
     return bench.job(*options, source=bench.input(form), after=after)

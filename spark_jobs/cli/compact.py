@@ -1,13 +1,10 @@
 """`spark-ngrams compact`."""
 
-import os
 from argparse import ArgumentParser
-from functools import cache
 
-from spark_jobs.launch import session
+from spark_jobs.cli.output import store_at
 from spark_jobs.pipeline.maintenance import compact
 from spark_jobs.pipeline.settings import Settings
-from spark_jobs.pipeline.store import open_store
 from spark_jobs.stages import standard_stages
 
 _A_WEEK = 168
@@ -30,8 +27,7 @@ def main(arguments: list[str]) -> None:
     flags = parser.parse_args(arguments)
     if flags.retain_hours < 0:
         parser.error("--retain-hours cannot be negative")
-    is_local = "SPARK_REMOTE" not in os.environ
-    store = open_store(flags.folder, flags.output_schema, cache(session), shares_files=is_local)
+    store = store_at(flags.folder, flags.output_schema)
     stages = standard_stages(Settings({}), is_batched=True)
     known = [table for stage in stages for table in stage.writes]
     for line in compact(store, known, flags.retain_hours):

@@ -1,16 +1,13 @@
 """`spark-ngrams export`."""
 
-import os
 from argparse import ArgumentParser
-from functools import cache, partial
 from typing import get_args
 
 from spark_jobs.cli import COMMANDS
+from spark_jobs.cli.output import store_at
 from spark_jobs.errors import UserError
 from spark_jobs.export.exporting import OPTION_GROUPS, Format, export
-from spark_jobs.launch import session
 from spark_jobs.pipeline.settings import flag
-from spark_jobs.pipeline.store import open_store
 from spark_jobs.terminal import printable
 
 _FIELDS = {name: field for group in OPTION_GROUPS for name, field in group.model_fields.items()}
@@ -20,12 +17,7 @@ def main(arguments: list[str]) -> None:
     flags = _parser().parse_args(arguments)
     if bool(flags.output) == bool(flags.output_schema):
         raise UserError("Give either the --output of a run as DIR, or its --output-schema.")
-    store = open_store(
-        flags.output,
-        flags.output_schema,
-        cache(partial(session, verbose=flags.verbose)),
-        shares_files="SPARK_REMOTE" not in os.environ,
-    )
+    store = store_at(flags.output, flags.output_schema, verbose=flags.verbose)
     options = {name: getattr(flags, name) for name in _FIELDS}
     lines = export(store, flags.format, flags.to, options, overwrite=flags.overwrite)
     print(printable(f"Wrote {lines:,} n-grams to {flags.to}"))

@@ -1,10 +1,8 @@
 """The flags and the TOML file that describe a run."""
 
-import os
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -12,12 +10,11 @@ from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
 from spark_jobs.cli import COMMANDS
+from spark_jobs.cli.output import store_at
 from spark_jobs.errors import UserError
 from spark_jobs.job import Job, option_groups, users_option_groups
-from spark_jobs.launch import session
 from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.settings import flag
-from spark_jobs.pipeline.store import open_store
 from spark_jobs.sources.source import CatalogTable
 from spark_jobs.stages import DEFAULT_RESULTS, RESULTS
 from spark_jobs.user_pipeline import Pipeline, load_pipeline, read_toml
@@ -68,12 +65,8 @@ def job_from(flags: Namespace) -> Job:
     if paths and table:
         raise UserError("Give either --input or --input-table, not both.")
     given_input = CatalogTable(table) if table else [paths] if isinstance(paths, str) else paths
-    store = open_store(
-        options.pop("output", None),
-        options.pop("output_schema", None),
-        cache(partial(session, verbose=options.pop("verbose", False))),
-        shares_files="SPARK_REMOTE" not in os.environ,
-    )
+    folder, schema = options.pop("output", None), options.pop("output_schema", None)
+    store = store_at(folder, schema, verbose=options.pop("verbose", False))
     return Job.checked(given_input, store, options.pop("build", ()), options)
 
 

@@ -19,7 +19,6 @@ from spark_jobs.clusters.weights import nearest_centres
 from spark_jobs.pipeline.arrow import Rows, map_batches
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
-from spark_jobs.pipeline.threads import make_active
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.documents import DOCUMENT_KEY
 
@@ -75,7 +74,6 @@ def _fitted_centres(
     features = F.udf(as_vector, VectorUDT(), useArrow=False)("dimensions", "weights")
     in_order = kept.coalesce(1).sortWithinPartitions(*order).select(features.alias("features"))
 
-    make_active(work.spark)
     means = KMeans(k=options.clusters, maxIter=_MOST_ROUNDS, distanceMeasure="cosine")
     models = (means.setSeed(seed).fit(in_order) for seed in range(options.cluster_starts))
     tightest = min(models, key=lambda model: model.summary.trainingCost)

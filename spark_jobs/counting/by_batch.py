@@ -19,7 +19,7 @@ from spark_jobs.counting.counts import (
 )
 from spark_jobs.counting.encoding import ENCODED
 from spark_jobs.counting.options import CountOptions, LengthOptions
-from spark_jobs.counting.vocabulary import VOCABULARY, count_words, numbered
+from spark_jobs.counting.vocabulary import VOCABULARY, count_words, numbered, total_counts
 from spark_jobs.pipeline.arrow import Rows, map_batches
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
@@ -27,6 +27,7 @@ from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.documents import DOCUMENTS, SEGMENTS
 from spark_jobs.text.options import AnalysisOptions, WordOptions
 
+_COUNTS = ("count", "doc_count")
 _WORD_COLUMNS = columns(batch="string", word="string", count="int64", doc_count="int64")
 BATCH_WORDS = Table("batch_words", _WORD_COLUMNS, prune_by=("batch",), distinct=("word",))
 
@@ -64,15 +65,21 @@ def extend_vocabulary(
     batch_words: DataFrame, _words: WordOptions, _analysis: AnalysisOptions, work: Workspace
 ) -> DataFrame:
     """Known words keep their ids, even with a count of 0, until the options for words change."""
-    work.facts["text_bytes"] = work.record(BATCH_WORDS).facts["text_bytes"]
-    totals = batch_words.groupBy("word").agg(
-        F.sum("count").alias("count"), F.sum("doc_count").alias("doc_count")
-    )
-    if work.previous is None:
-        return numbered(totals, 0, work)
-    ids = work.previous.select("word", "word_id")
-    known = ids.join(totals, "word", "left").fillna(0).orderBy("word_id")
-    return known.unionByName(numbered(totals.join(ids, "word", "left_anti"), ids.count(), work))
+    record = work.record(BATCH_WORDS)
+    work.facts.update(text_bytes=record.facts["text_bytes"], batches=record.batches)
+    known, before = work.previous, work.previous_record
+    if known is None or before is None:
+        return numbered(total_counts(batch_words, has_owners=False), 0, work)
+    counted = before.facts.get("batches", {})
+    if counted and counted.items() <= record.batches.items():
+        batch_words = batch_words.where(~F.col("batch").isin(*counted))
+    else:
+        known = known.withColumns(dict.fromkeys(_COUNTS, F.lit(0)))
+    added = total_counts(batch_words, has_owners=False)
+    sums = [(known[name] + F.coalesce(added[name], F.lit(0))).alias(name) for name in _COUNTS]
+    updated = known.join(added, "word", "left").select("word", "word_id", *sums)
+    new_words = numbered(added.join(known, "word", "left_anti"), before.rows, work)
+    return updated.sortWithinPartitions("word_id").unionByName(new_words)
 
 
 @stage(reads=[ENCODED], writes=[BATCH_COUNTS], scope="batch")

@@ -33,7 +33,7 @@ class Terms:
 def find_terms(segments: pa.Table, options: WordOptions, analysis: AnalysisOptions) -> Terms:
     """`segments` has the columns `text` and `language`."""
     words = split_words(segments["text"], options, segments["language"])
-    if analysis.normalize in (None, "none") and analysis.stop_words is None:
+    if analysis.normalize in (None, "none") and not analysis.stop_words:
         return Terms(words, words.spellings, words.codes)
 
     # Analyse each distinct pair of a language and a word once.

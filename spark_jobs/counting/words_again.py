@@ -16,7 +16,11 @@ from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
 
-_COLUMNS = columns(n="int32", ngram="string", count="int64", doc_count="int64")
+# The JVM would otherwise ask of each value whether it is null.
+_COLUMNS = pa.schema(
+    column.with_nullable(False)
+    for column in columns(n="int32", ngram="string", count="int64", doc_count="int64")
+)
 NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",), row_group_bytes=4 * 2**20)
 """Small row groups let `top` skip most rows by their counts.
 

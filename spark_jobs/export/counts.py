@@ -17,7 +17,7 @@ from spark_jobs.export.options import MarkerOptions
 from spark_jobs.pipeline.batches import Batches, BatchOptions
 from spark_jobs.pipeline.building import build
 from spark_jobs.pipeline.plan import Step
-from spark_jobs.pipeline.records import Record
+from spark_jobs.pipeline.records import Record, is_stale
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.store import Store
@@ -29,14 +29,17 @@ class StoredCounts:
     """`ngrams` and the tables that it was made from, which an export never changes."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._place = store, store.place.removeprefix("file:")
+        self._store, place = store, store.place.removeprefix("file:")
         self._records: dict[str, Record] = {}
-        if (record := store.record(NGRAMS.name)) is None:
+        self._gather(DOCUMENTS.name)
+        self._gather(NGRAMS.name)
+        if NGRAMS.name not in self._records:
             raise UserError(
-                f"There is no table ngrams in {self._place}. "
+                f"There is no table ngrams in {place}. "
                 "Give the --output of a run with --build ngrams."
             )
-        self._follow(NGRAMS.name, record)
+        if is_stale(NGRAMS.name, self._records):
+            raise UserError(f"The table ngrams in {place} is out of date. Run with --build ngrams.")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -85,20 +88,12 @@ class StoredCounts:
             corpus = [mark_corpus.rewired(scratch | {ENCODED: ENCODED})]
         return [mark_vocabulary.rewired(scratch), *corpus, *counting]
 
-    def _follow(self, name: str, record: Record) -> None:
-        """Keep a table's record after those of its inputs, unless one of them has changed."""
-        inputs = {
-            source: self._records.get(source) or self._store.record(source)
-            for source in record.inputs
-        }
-        absent = {each for stored in inputs.values() if stored for each in stored.absent}
-        for source, stored in inputs.items():
-            if source in absent:
-                continue
-            if stored is None or stored.fingerprint != record.inputs[source]:
-                raise UserError(
-                    f"The table ngrams in {self._place} is out of date. Run with --build ngrams."
-                )
-            if source not in self._records:
-                self._follow(source, stored)
-        self._records[name] = record
+    def _gather(self, name: str) -> None:
+        """Keep a table's record, after those of the tables that it was made from."""
+        if name in self._records or not (record := self._store.record(name)):
+            return
+        for source in [*record.inputs, record.stage]:
+            if source != name:
+                self._gather(source)
+        if not any(name in earlier.absent for earlier in self._records.values()):
+            self._records[name] = record

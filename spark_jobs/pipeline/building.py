@@ -38,6 +38,7 @@ def build(
         batches=batches.in_order,
         stale_batches=step.stale_batches if step.goal.batches else batches.in_order,
         previous=_previous(step, store),
+        previous_record=step.stored.get(stage.name),
     )
     try:
         if stage.reads_input and not step.stale_batches:

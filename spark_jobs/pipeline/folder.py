@@ -12,7 +12,7 @@ import pyarrow as pa
 from deltalake import DeltaTable
 
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.records import Commit, Record, foreign_table, latest_record
+from spark_jobs.pipeline.records import Commit, Record, foreign_table, is_stale, latest_record
 
 _WRITER_FILE = re.compile(r"\.?part-\d+-[0-9a-f-]{36}[.-]c\d+.*\.parquet(\.crc)?|_delta_log")
 
@@ -71,20 +71,7 @@ class OutputFolder:
             raise UserError(f"{path} holds no tables of spark-ngrams. Give the --output of a run.")
 
     def is_stale(self, name: str) -> bool:
-        """Whether something that the table was made from has changed since."""
-        own = self.records[name]
-        # A stage commits its first table last, and may have stopped before that.
-        first = self.records.get(own.stage or name)
-        if first is None or first.fingerprint != own.fingerprint:
-            return True
-        for source, fingerprint in own.inputs.items():
-            if not any(
-                record.fingerprint == fingerprint and not self.is_stale(holder)
-                for holder, record in self.records.items()
-                if holder == source or source in record.absent
-            ):
-                return True
-        return False
+        return is_stale(name, self.records)
 
     def has(self, name: str) -> bool:
         return name in self.records and not self.is_stale(name)

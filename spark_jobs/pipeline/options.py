@@ -30,12 +30,14 @@ def _parse_size(size: Any) -> Any:
 
 
 def _read_word_list(source: Any) -> Any:
+    if source == "none":
+        return frozenset()
     if source == "builtin" or not isinstance(source, str | Path):
         return source
     try:
         lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
-        raise ValueError(f"{error.strerror}; give 'builtin' or a file of words") from error
+        raise ValueError(f"{error.strerror}; give 'builtin', 'none' or a file of words") from error
     except UnicodeDecodeError as error:
         raise ValueError("the file is not UTF-8; save it as UTF-8") from error
     return {line.strip() for line in lines if line.strip() and not line.startswith("#")}

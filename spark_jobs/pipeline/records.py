@@ -89,6 +89,23 @@ def latest_record(newest_first: Iterable[Commit], place: str) -> Record:
     raise foreign_table(place)
 
 
+def is_stale(name: str, records: Mapping[str, Record]) -> bool:
+    """Whether something that a table was made from has changed since."""
+    own = records[name]
+    # A stage commits its first table last, and may have stopped before that.
+    first = records.get(own.stage or name)
+    if first is None or first.fingerprint != own.fingerprint:
+        return True
+    return not all(
+        any(
+            record.fingerprint == fingerprint and not is_stale(holder, records)
+            for holder, record in records.items()
+            if holder == source or source in record.absent
+        )
+        for source, fingerprint in own.inputs.items()
+    )
+
+
 def foreign_table(place: str) -> UserError:
     return UserError(
         f"{place} holds data that spark-ngrams did not write, so it is left as it is. "

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
+from pyspark.sql import SparkSession
+
 from spark_jobs.errors import explained
 from spark_jobs.pipeline.arrow import start_workers
 from spark_jobs.pipeline.batches import Batches
@@ -33,6 +35,7 @@ def execute(
     progress = Progress()
 
     def run_step(step: Step, inputs: dict[str, Record]) -> dict[str, Record]:
+        _make_active(store.session())
         progress.started(step.stage.name)
         with explained():
             written = build(step, inputs, source, batches, store)
@@ -62,3 +65,10 @@ def execute(
                 records |= done.result()
     in_order = [table.name for step in steps for table in step.stage.writes]
     return {name: records[name] for name in in_order if name in records}
+
+
+def _make_active(spark: SparkSession) -> None:
+    """Through Spark Connect, a Spark ML model talks only to its thread's active session."""
+    # There is no public way to activate a session that already exists.
+    if activate := getattr(type(spark), "_set_default_and_active_session", None):
+        activate(spark)

@@ -17,7 +17,6 @@ from spark_jobs.pipeline.options import Options
 from spark_jobs.pipeline.plan import fingerprint_of
 from spark_jobs.pipeline.stage import Input, Scope, Stage
 from spark_jobs.pipeline.tables import LEVEL_KEYS, Table
-from spark_jobs.pipeline.threads import make_active
 from spark_jobs.pipeline.user_code import send_by_value
 from spark_jobs.pipeline.workspace import Workspace
 
@@ -106,7 +105,6 @@ def _guarded(stage: Stage) -> Callable[..., Any]:
 
     def call(*tables: DataFrame | None, **arguments: Any) -> Any:
         work = arguments.pop(_WORKSPACE)
-        make_active(work.spark)
         _take_facts(stage, tables, work)
         pairs = zip(stage.declared_reads, stage.reads, tables, strict=True)
         narrowed = [_narrowed(rows, needed, source, stage) for needed, source, rows in pairs]

@@ -40,6 +40,8 @@ class Workspace:
     previous: DataFrame | None = None
     """For a `history` or `growing` stage: what is still valid in its own table."""
 
+    previous_record: Record | None = None
+
     facts: dict[str, Any] = field(default_factory=dict)
     """Small JSON values to record with the stage's tables. `notes` go into the summary."""
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.arrays import Array, kernel, offsets_of, strings_from, utf8
+from spark_jobs.search.integer_lists import pack_varints
 from spark_jobs.search.pieces import PIECE_WORDS, piece_keys
 from spark_jobs.search.tables import PIECE_COLUMNS
-from spark_jobs.search.varints import pack_varints
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.sentences import sentence_starts
 from spark_jobs.text.words import split_words

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from spark_jobs.arrays import Array, utf8
 from spark_jobs.duplicates.minhash import shingle_hashes
-from spark_jobs.search.varints import unpack_varints
+from spark_jobs.search.integer_lists import unpack_varints
 from spark_jobs.text.interning import hash_strings, intern
 
 PIECE_WORDS = 500_000  # Most books are one piece, which spares them three shuffles.

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.arrays import Array, kernel, mix, pack
+from spark_jobs.search.integer_lists import unpack_varints
 from spark_jobs.search.pieces import Pieces
-from spark_jobs.search.varints import unpack_varints
 
 TOP_WORDS = 6
 TOP_SENTENCES = 2

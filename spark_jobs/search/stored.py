@@ -8,8 +8,9 @@ from pyspark.sql import DataFrame
 
 from spark_jobs.errors import UserError
 from spark_jobs.pipeline.folder import local_record
+from spark_jobs.pipeline.places import open_store
 from spark_jobs.pipeline.records import Record
-from spark_jobs.pipeline.store import Store, open_store
+from spark_jobs.pipeline.store import Store
 from spark_jobs.pipeline.tables import Table
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.search.options import AgainstOptions

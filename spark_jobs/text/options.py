@@ -40,7 +40,7 @@ class AnalysisOptions(Options):
         default=None, description="count stems or lemmas; needs --language"
     )
     stop_words: WordList | None = Field(
-        default=None, description="words to leave out: 'builtin', or a file with one a line"
+        default=None, description="words to leave out: builtin, none, or a file with one a line"
     )
 
 

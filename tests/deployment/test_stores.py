@@ -5,8 +5,8 @@ import time
 import pytest
 
 from spark_jobs.errors import RunError, UserError
+from spark_jobs.pipeline.places import open_store
 from spark_jobs.pipeline.records import Record
-from spark_jobs.pipeline.store import open_store
 from spark_jobs.pipeline.tables import Table
 
 

@@ -20,7 +20,7 @@ from tests.oracles import shingle_set
 
 def hashed(lists):
     values = np.array([value + 1 for values in lists for value in values], np.uint64)
-    return mix(values), offsets_of(np.array([len(values) for values in lists], np.int64))
+    return mix.py_func(values), offsets_of(np.array([len(values) for values in lists], np.int64))
 
 
 def matches_of(lists, threshold, weight=None):

@@ -12,10 +12,10 @@ import pytest
 from spark_jobs.search import cutting
 from spark_jobs.search.alignment import LONGEST_EDIT, shared_passages, sides_of
 from spark_jobs.search.candidates import probes_of, propose
+from spark_jobs.search.integer_lists import pack_varints, unpack_varints
 from spark_jobs.search.options import CheckOptions
 from spark_jobs.search.pieces import Pieces
 from spark_jobs.search.postings import BLOCK_POSTINGS, look_up, postings_by_range, sorted_blocks
-from spark_jobs.search.varints import pack_varints, unpack_varints
 from spark_jobs.search.verdict import conclude
 from spark_jobs.text.options import WordOptions
 from tests.corpora import zipf_words
@@ -59,7 +59,7 @@ def prose(chance, words):
 
 @pytest.mark.parametrize("as_gaps", [False, True])
 def test_varints_come_back(as_gaps):
-    values = np.array([0, 1, 127, 128, 16_383, 16_384, 2**31, 2**40, 2**62])
+    values = np.array([0, 1, 127, 128, 16_383, 16_384, 2**31, 2**40, 2**56 - 1])
     packed = pack_varints(values, np.array([0, 3, 2]), np.array([9, 3, 5]), as_gaps=as_gaps)
     found, first = unpack_varints(packed, as_gaps=as_gaps)
     assert (found.tolist(), first.tolist()) == ([*values, *values[2:5]], [0, 9, 9, 12])

@@ -12,7 +12,7 @@ from deltalake import DeltaTable, write_deltalake
 
 import spark_jobs
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.store import open_store
+from spark_jobs.pipeline.places import open_store
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.source import ROW_DOC_ID, open_source

@@ -1,9 +1,12 @@
-"""Kernels: lists of small non-negative integers as binary values, seven bits to a byte."""
+"""Kernels: lists of small non-negative integers as binary values of varints."""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from spark_jobs.arrays import Array, kernel, pack, unpack
+from spark_jobs.varints import read_varint, write_varint
 
 
 def pack_varints(values: Array, begins: Array, ends: Array, *, as_gaps: bool) -> pa.BinaryArray:
@@ -18,19 +21,14 @@ def unpack_varints(column: pa.Array | pa.ChunkedArray, *, as_gaps: bool) -> tupl
 
 @kernel
 def _write(values: Array, begins: Array, ends: Array, as_gaps: bool) -> tuple[Array, Array]:
-    packed = np.empty(10 * (ends - begins).sum(), np.uint8)  # Only the pages used are mapped.
+    packed = np.empty(8 * (ends - begins).sum(), np.uint8)  # Only the pages used are mapped.
     offsets = np.zeros(len(begins) + 1, np.int64)
     size = 0
     for row in range(len(begins)):
         previous = 0
         for value in values[begins[row] : ends[row]]:
-            rest = value - previous
+            size = write_varint(packed, size, value - previous)
             previous = value if as_gaps else 0
-            while rest >= 0x80:
-                packed[np.uint64(size)] = 0x80 | (rest & 0x7F)
-                size, rest = size + 1, rest >> 7
-            packed[np.uint64(size)] = rest
-            size += 1
         offsets[row + 1] = size
     return packed[:size], offsets
 
@@ -41,13 +39,11 @@ def _read(packed: Array, offsets: Array, as_gaps: bool) -> tuple[Array, Array]:
     first = np.zeros(len(offsets), np.int64)
     found = 0
     for row in range(len(offsets) - 1):
-        value = shift = 0
-        for byte in packed[offsets[row] : offsets[row + 1]]:
-            value += int(np.int64(byte) & 0x7F) << shift
-            values[np.uint64(found)] = value
-            is_last = byte < 0x80
-            found += is_last
-            shift = 0 if is_last else shift + 7
-            value = 0 if is_last and not as_gaps else value
+        position: Any = np.int64(offsets[row])
+        previous = 0
+        while position < offsets[row + 1]:
+            value, position = read_varint(packed, position)
+            values[np.uint64(found)] = previous + value
+            found, previous = found + 1, previous + value if as_gaps else 0
         first[row + 1] = found
     return values[:found], first

@@ -1,0 +1,198 @@
+"""The one module that knows whether a table is in a catalog, a bucket or a local folder."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlparse
+
+from deltalake import DeltaTable
+from pyarrow import fs
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+from pyspark.sql.types import StructType
+
+from spark_jobs.errors import RunError, UserError
+from spark_jobs.pipeline.folder import data_files, local_record
+from spark_jobs.pipeline.lease import lease
+from spark_jobs.pipeline.on_disk import quoted
+from spark_jobs.pipeline.records import (
+    Record,
+    foreign_table,
+)
+from spark_jobs.pipeline.s3 import S3_SCHEMES, s3_files
+from spark_jobs.pipeline.store import SCRATCH, SessionOnDemand, Store
+
+_LOCK = "_spark_ngrams.lock"
+_NO_CONNECTOR = re.compile(r'No FileSystem for scheme "\w+"|Class \S+FileSystem not found')
+_MOST_FILES_NAMED = 32  # Spark checks more than this with a job of its own.
+
+
+class CatalogStore(Store):
+    def identifier(self, name: str) -> str:
+        return f"{self._schema}.{quoted(name)}"
+
+    def scratch_name(self, label: str) -> str:
+        return f"{SCRATCH}_{label}"
+
+    def drop(self, name: str) -> None:
+        self.session().sql(f"DROP TABLE IF EXISTS {self.identifier(name)}")
+
+    def listed_names(self) -> list[str]:
+        return [table.name for table in self.session().catalog.listTables(self._schema)]
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        try:
+            if not self.session().catalog.databaseExists(self._schema):
+                self.session().sql(f"CREATE SCHEMA {self._schema}")
+        except AnalysisException as error:
+            raise UserError(f"Cannot use the schema {self.place}: {error.getMessage()}") from error
+        yield
+
+    @property
+    def _schema(self) -> str:
+        return ".".join(quoted(part.strip("`")) for part in self.place.split("."))
+
+    def _exists(self, name: str) -> bool:
+        return self.session().catalog.tableExists(self.identifier(name))
+
+
+class PathStore(Store):
+    """A folder on any file system that Spark reaches."""
+
+    def identifier(self, name: str) -> str:
+        return f"delta.{quoted(f'{self.place}/{name}')}"
+
+    def scratch_name(self, label: str) -> str:
+        return f"{SCRATCH}/{label}"
+
+    def drop(self, name: str) -> None:
+        # Spark cannot remove a folder, but Delta can remove the data in it.
+        self.session().sql(f"DELETE FROM {self.identifier(name)}")
+        self.vacuum(name, retain_hours=0, mode="LITE")
+
+    def _exists(self, name: str) -> bool:
+        try:
+            return bool(self.session().table(self.identifier(name)).columns)
+        except Exception as failure:
+            if cause := _NO_CONNECTOR.search(str(failure)):
+                raise UserError(
+                    f"Spark has no connector for {self.place} ({cause[0]}). For S3, write s3a:// "
+                    "and add --packages org.apache.hadoop:hadoop-aws:<Spark's Hadoop version>."
+                ) from None
+            if not isinstance(failure, AnalysisException):
+                raise
+        with suppress(AnalysisException):
+            files = self.session().read.format("binaryFile").option("recursiveFileLookup", True)
+            left_by_a_killed_write = r"/part-\d+-[0-9a-f-]{36}[.-]c\d+[^/]*\.parquet$"
+            found = files.load(f"{self.place}/{name}")
+            if not found.where(~found.path.rlike(left_by_a_killed_write)).select("path").isEmpty():
+                raise foreign_table(f"{self.place}/{name}")
+        return False
+
+
+class S3Store(PathStore):
+    """Delta lets two drivers write the same version on S3, so a run has to hold a lease."""
+
+    _folder: fs.FileSystem | None = None
+
+    def drop(self, name: str) -> None:
+        if self._folder is None:
+            super().drop(name)
+        else:
+            with suppress(OSError):
+                self._folder.delete_dir(name)
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        path = self.place.partition("://")[2]
+        with ExitStack() as on_exit:
+            try:
+                files = s3_files(self.session(), bucket=path.partition("/")[0])
+                on_exit.enter_context(lease(files, f"{path}/{_LOCK}"))
+            except OSError as error:
+                # Spark may have credentials that this process lacks.
+                warning = f"Cannot lock {self.place}, so start no other run on it: {error}"
+                print(f"spark-ngrams: {warning}", file=sys.stderr)
+            else:
+                self._folder = fs.SubTreeFileSystem(path, files)
+                on_exit.callback(self.drop, SCRATCH)
+            yield
+
+
+class LocalStore(PathStore):
+    """A folder that this process sees too, so that planning needs no JVM."""
+
+    has_lock = True
+
+    def __init__(self, folder: Path, session: SessionOnDemand) -> None:
+        # The scheme keeps a cluster's default file system from claiming the path.
+        super().__init__(f"file:{folder}", session)
+        self.folder = folder
+
+    def _stored_record(self, name: str) -> Record | None:
+        return local_record(self.folder / name)
+
+    def read(self, name: str, version: int) -> DataFrame:
+        """The files that the log lists. Spark would spend several jobs on finding the same."""
+        table = DeltaTable(self.folder / name, version=version)
+        files = data_files(table)
+        if table.protocol().min_reader_version > 1 or not 0 < len(files) <= _MOST_FILES_NAMED:
+            return super().read(name, version)
+        schema = StructType.fromJson(json.loads(table.schema().to_json()))
+        not_globs = ("file:" + re.sub(r"[][{}*?\\]", r"\\\g<0>", file) for file in files)
+        return self.session().read.schema(schema).parquet(*not_globs)
+
+    def listed_names(self) -> list[str]:
+        return [log.parent.name for log in self.folder.glob("*/_delta_log")]
+
+    def drop(self, name: str) -> None:
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    @contextmanager
+    def opened_for_writing(self) -> Iterator[None]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = (self.folder / _LOCK).open("w")
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {self.folder}: {error.strerror}. Choose another output."
+            ) from error
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise RunError(
+                    f"Another run is writing to {self.folder}. Try again when it has finished."
+                ) from None
+            try:
+                yield
+            finally:
+                self.drop(SCRATCH)
+
+
+def open_store(
+    output: str | None, schema: str | None, session: SessionOnDemand, *, shares_files: bool
+) -> Store:
+    """`shares_files` says whether Spark sees the same local file system as this process."""
+    if schema and not output:
+        return CatalogStore(schema, session)
+    if schema or not output:
+        raise UserError("Give either --output DIR or --output-schema CATALOG.SCHEMA.")
+    address = urlparse(output)
+    # Databricks guards commits itself, and its Volumes look like folders but are object storage.
+    is_databricks = "DATABRICKS_RUNTIME_VERSION" in os.environ
+    if address.scheme in S3_SCHEMES and not is_databricks:
+        return S3Store(output.rstrip("/"), session)
+    if address.scheme not in ("", "file"):
+        return PathStore(output.rstrip("/"), session)
+    folder = Path(output.removeprefix("file:").removeprefix("//")).expanduser().absolute()
+    if shares_files and not is_databricks:
+        return LocalStore(folder.resolve(), session)
+    return PathStore(str(folder), session)
