@@ -111,13 +111,21 @@ class Bench:
         return self.job(*COUNTING, *arguments, source=source)
 
     def peer(
-        self, module: str, *arguments: str, source: Path | None = None, spark: bool = False
+        self,
+        module: str,
+        *arguments: str,
+        source: Path | None = None,
+        submit: tuple[str, ...] | None = None,
     ) -> Run:
         """A program of `benchmarks/peers`, called with the input, the output and `arguments`."""
         source = source or self.input()
         program = (
-            [str(SCRIPTS / "spark-submit"), str(ROOT / "benchmarks/peers" / f"{module}.py")]
-            if spark
+            [
+                str(SCRIPTS / "spark-submit"),
+                *submit,
+                str(ROOT / "benchmarks/peers" / f"{module}.py"),
+            ]
+            if submit is not None
             else [sys.executable, "-m", f"benchmarks.peers.{module}"]
         )
         return self.run(

@@ -7,13 +7,16 @@ from deltalake import DeltaTable
 
 from benchmarks.harness import COUNTING, Bench, Check, Row, Speedup
 from benchmarks.measure import Run
+from spark_jobs.launch.machine import this_machine
 
 WORKER_LIMIT_BYTES = 10**9
 
 
 def suite(bench: Bench) -> Iterator[Row]:
     ours, pruned = bench.counting(), bench.counting("--min-count", "5")
-    spark_ml = bench.peer("spark_ml_ngrams", spark=True)
+    # Half the machine's memory keeps Spark ML's aggregation from spilling.
+    heap = f"{this_machine().memory_bytes // 2**21}m"
+    spark_ml = bench.peer("spark_ml_ngrams", submit=("--driver-memory", heap))
     duck = bench.peer("duckdb_ngrams")
     duck_counts_only = bench.peer("duckdb_ngrams", "--counts-only")
     duck_pruned = bench.peer("duckdb_ngrams", "--min-count", "5")

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Cost, Row
 
+# Under this name a session gets the compiler settings that the job has.
+_OUR_JVM = ("--conf", "spark.app.name=spark-ngrams")
+
 
 def suite(bench: Bench) -> Iterator[Row]:
     small = bench.named_input("small")
-    one_table = bench.peer("bare_session", source=small, spark=True)
-    start_only = bench.peer("bare_session", "--start-only", source=small, spark=True)
+    one_table = bench.peer("bare_session", source=small, submit=_OUR_JVM)
+    start_only = bench.peer("bare_session", "--start-only", source=small, submit=_OUR_JVM)
     for program, submit in (("spark-submit", ()), ("spark-ngrams", None)):
         first = bench.job(source=small, submit=submit)
         again = bench.job(source=small, submit=submit, after=first)

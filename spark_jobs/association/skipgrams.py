@@ -51,7 +51,9 @@ def count_skipgrams(
         counter=count_each_length,
         reach=plan.lengths.longest - 1 + skip,
     )
-    return count_ranges(pieces, replace(plan, task_memory=work.task_memory), counts.min_count)
+    # "a b c c" has the skip-gram "a b c" twice, and its prefix once.
+    merging = replace(plan, task_memory=work.task_memory, is_nested=False)
+    return count_ranges(pieces, merging, counts.min_count)
 
 
 def check_skipgrams(lengths: Lengths, skip: int) -> None:

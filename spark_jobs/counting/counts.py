@@ -55,6 +55,8 @@ class CountingPlan:
     bounds: Array
     tasks: int
     task_memory: int
+    is_nested: bool = True
+    """Whether no n-gram can occur more often than its prefix."""
 
     @property
     def windows_at_once(self) -> int:
@@ -136,7 +138,7 @@ def count_ranges(pieces: DataFrame, plan: CountingPlan, min_count: int) -> DataF
     longest = plan.lengths.longest
 
     def count_range(of_range: pa.Table) -> Iterator[Rows]:
-        trie = merge_pieces(of_range, longest, min_count)
+        trie = merge_pieces(of_range, plan, min_count)
         blocks, offsets, _ = cut(trie, longest, plan.bounds[:0], plan.block_bytes)
         if count := len(offsets) - 1:
             yield {
@@ -152,15 +154,16 @@ def count_ranges(pieces: DataFrame, plan: CountingPlan, min_count: int) -> DataF
     return map_groups(pieces, "range", count_range, _BLOCKS, plan.tasks)
 
 
-def merge_pieces(pieces: pa.Table, longest: int, min_count: int) -> Array:
-    tries = []
+def merge_pieces(pieces: pa.Table, plan: CountingPlan, min_count: int) -> Array:
+    tries, longest = [], plan.lengths.longest
     for name, owned in by_owner(pieces):
         if name is None:
             tries += owned["trie"].chunks
         else:
-            of_one_document = merge(*unpack(owned["trie"], np.uint8), longest, 1, 1)
+            of_one_document = merge(*unpack(owned["trie"], np.uint8), longest, 1, 1, False)
             tries.append(pack(of_one_document, np.array([0, len(of_one_document)])))
-    return merge(*unpack(pa.concat_arrays(tries), np.uint8), longest, min_count, ANY_NUMBER)
+    end_to_end = unpack(pa.concat_arrays(tries), np.uint8)
+    return merge(*end_to_end, longest, min_count, ANY_NUMBER, plan.is_nested)
 
 
 def _leaders(trie: Array, longest: int) -> list[dict[str, Any]]:

@@ -12,11 +12,15 @@ _EXHAUSTED = ANY_NUMBER
 
 
 @kernel
-def merge(tries: Array, offsets: Array, longest: int, min_count: int, most_documents: int) -> Array:
+def merge(
+    tries: Array, offsets: Array, longest: int, min_count: int, most_documents: int, is_nested: bool
+) -> Array:
     """The sum of tries that lie end to end, without the n-grams below `min_count`.
 
     Every trie's next node hangs off the path to the node that was merged last. So the deepest
     one comes first, then the smallest word, and a heap of single integers does the merge.
+
+    If the counts are nested, so that none exceeds its prefix's, a rare node's subtree is skipped.
     """
     # Capping a node's documents can add a byte to its three or more. Nothing else grows.
     merged = np.empty(len(tries) * 4 // 3 + 1, np.uint8)
@@ -27,20 +31,24 @@ def merge(tries: Array, offsets: Array, longest: int, min_count: int, most_docum
     heap_keys, heap_sources = np.empty(sources + 1, np.int64), np.empty(sources + 1, np.int64)
     taken = np.arange(sources)  # The tries that held the last node, and have to move on.
     taken_count, heap_size, end, written = sources, 0, 0, 0
+    deepest_wanted = longest
     while True:
         key, held_back = _EXHAUSTED, -1
         for index in range(taken_count):
             source = taken[index]
-            if positions[source] < offsets[source + 1]:
+            while positions[source] < offsets[source + 1]:
                 depth, word, counts[source], doc_counts[source], positions[source] = read_node(
                     tries, positions[source]
                 )
+                if depth > deepest_wanted:
+                    continue
                 key = (longest - depth) << 32 | word
                 # Most nodes continue an n-gram that only one trie has, and skip the heap.
                 if taken_count == 1 and (heap_size == 0 or key < heap_keys[0]):
                     held_back = source
                 else:
                     heap_size = _push(heap_keys, heap_sources, heap_size, key, source)
+                break
         if held_back >= 0:
             count, doc_count = counts[held_back], doc_counts[held_back]
         elif heap_size == 0:
@@ -55,6 +63,7 @@ def merge(tries: Array, offsets: Array, longest: int, min_count: int, most_docum
 
         depth, word = longest - (key >> 32), key & 0xFFFFFFFF
         path[depth - 1], written = word, min(written, depth - 1)
+        deepest_wanted = depth if is_nested and 0 < count < min_count else longest
         if count >= min_count:
             if written < depth - 1:
                 end = write_path(merged, end, path, written, depth)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from spark_jobs.arrays import in_portions, offsets_of, pack, unpack
+from spark_jobs.arrays import Array, in_portions, offsets_of, pack, unpack
 from spark_jobs.duplicates.minhash import SIGNATURE_VALUES, band_keys, band_size
 from spark_jobs.duplicates.signatures import signature_matrix
 from spark_jobs.pipeline.arrow import Rows, map_batches, map_groups
@@ -59,7 +59,10 @@ def candidate_groups(
 
 def _bucket_edges(entries: pa.Table) -> Iterator[Rows]:
     buckets, _ = unpack(entries["buckets"], np.uint64)
-    order = np.argsort(buckets)
+    shared = _in_company(buckets)
+    if not len(shared):
+        return
+    order = shared[np.argsort(buckets[shared])]
     buckets, nodes = buckets[order], unpack(entries["nodes"], np.int64)[0][order]
     # New members sort last, so each member links to its bucket's last one, if that is new.
     lasts = np.flatnonzero(np.append(np.diff(buckets >> _ONE) != 0, True))
@@ -67,3 +70,12 @@ def _bucket_edges(entries: pa.Table) -> Iterator[Rows]:
     is_edge = (nodes != nodes[last]) & (buckets[last] & _ONE == _ONE)
     linked, roots = smallest_connected(nodes[is_edge], nodes[last[is_edge]])
     yield {"left": linked[linked != roots], "right": roots[linked != roots]}
+
+
+def _in_company(buckets: Array) -> Array:
+    """The entries whose bucket may have another. Most are alone, and `sort` beats `argsort`."""
+    index_bits = np.uint64(len(buckets).bit_length())
+    tagged = buckets >> index_bits << index_bits | np.arange(len(buckets), dtype=np.uint64)
+    tagged.sort()
+    continues = np.append(False, (tagged[1:] ^ tagged[:-1]) >> index_bits == 0)
+    return np.asarray(tagged[continues | np.roll(continues, -1)] & (_ONE << index_bits) - _ONE)

@@ -37,9 +37,9 @@ def runs(ids):
     return [[int(word) for word in run.split()] for run in " ".join(map(str, ids)).split("-1")]
 
 
-def merged(tries, longest, min_count=1, most_documents=ANY_NUMBER):
+def merged(tries, longest, min_count=1, most_documents=ANY_NUMBER, is_nested=True):
     packed = pa.array([trie.tobytes() for trie in tries], pa.binary())
-    return merge(*unpack(packed, np.uint8), longest, min_count, most_documents)
+    return merge(*unpack(packed, np.uint8), longest, min_count, most_documents, is_nested)
 
 
 def pieces_of(trie, longest, bounds, piece_bytes):
@@ -89,6 +89,11 @@ def test_groups_large_enough_for_the_radix_sort(vocabulary):
     assert [
         (-count, tuple(ids)) for count, ids in zip(counts[1], paths[1], strict=True)
     ] == bigrams[:3]
+
+
+def test_counts_that_are_not_nested_outlive_a_rare_prefix():
+    tries = [trie_of([[4]], (1, 1)), trie_of([[4, 5], [4, 5]], (2, 2))]
+    assert entries(merged(tries, 2, min_count=2, is_nested=False)) == [((4, 5), (2, 2))]
 
 
 def test_counts_pass_32_bits():

@@ -59,6 +59,9 @@ def test_the_wrapper_edits_only_the_options_of_the_jvm(java_of_version, tmp_path
     edited = run_wrapper(tmp_path, *command).stdout.splitlines()
     assert edited[1:] == ["-cp", "/jars/*:/my conf/", "-Xmx1g", *program]
 
+    ours = run_wrapper(tmp_path, *command, "spark_jobs/ngrams.py").stdout.splitlines()
+    assert f"@{java.WRAPPER_HOME}/compiler.options" in ours
+
     archive = java.class_archive(tmp_path)
     archive.parent.mkdir(parents=True)
     archive.touch()
