@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import chain, groupby
 
 import pyarrow as pa
@@ -36,3 +38,16 @@ def test_whole_groups_are_never_parted(keys, batch_rows, size):
 def test_a_kernel_travels_by_name_and_so_keeps_its_compiled_code():
     assert cloudpickle.loads(cloudpickle.dumps(lambda: merge))() is merge
     assert len(cloudpickle.dumps(merge)) < 100
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_changes(tmp_path):
+    header = "from spark_jobs.arrays import kernel\n"
+    caller = "from callee import part\n@kernel\ndef whole():\n    return part() + 1\n"
+    (tmp_path / "caller.py").write_text(header + caller)
+
+    def result_with(part):
+        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef part():\n    return {part}\n")
+        command = [sys.executable, "-c", "import caller; print(caller.whole())"]
+        return int(subprocess.check_output(command, cwd=tmp_path))
+
+    assert [result_with(1), result_with(20)] == [2, 21]

@@ -78,7 +78,9 @@ def extend_vocabulary(
     added = total_counts(batch_words, has_owners=False)
     sums = [(known[name] + F.coalesce(added[name], F.lit(0))).alias(name) for name in _COUNTS]
     updated = known.join(added, "word", "left").select("word", "word_id", *sums)
-    new_words = numbered(added.join(known, "word", "left_anti"), before.rows, work)
+    # Narrowed first, so that no join has to hold all known words.
+    met_again = known.join(added, "word", "left_semi")
+    new_words = numbered(added.join(met_again, "word", "left_anti"), before.rows, work)
     return updated.sortWithinPartitions("word_id").unionByName(new_words)
 
 

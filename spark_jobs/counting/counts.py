@@ -35,7 +35,13 @@ _LEADER = pa.struct(columns(count="int64", ids=pa.list_(pa.int32())))
 _BLOCKS = columns(
     range="int32", block="int32", first="binary", trie="binary", leaders=pa.list_(_LEADER)
 )
-NGRAM_COUNTS = Table("ngram_counts", _BLOCKS, distinct=("trie",), row_group_bytes=4 * 2**20)
+NGRAM_COUNTS = Table(
+    "ngram_counts",
+    _BLOCKS,
+    distinct=("trie",),
+    row_group_bytes=4 * 2**20,
+    compression="uncompressed",
+)
 """The n-grams in order of their ids, by `range` and `block`. Each `trie` can be read alone.
 
 `first` is the key of a block's first n-gram, for look-ups. A range's first block names its most

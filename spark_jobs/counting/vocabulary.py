@@ -73,11 +73,11 @@ def count_words(
     return total_counts(partial_counts, has_owners=segments is not None)
 
 
-def total_counts(partial_counts: DataFrame, *, has_owners: bool) -> DataFrame:
+def total_counts(partial_counts: DataFrame, *also_by: str, has_owners: bool) -> DataFrame:
     doc_count = F.sum("doc_count")
     if has_owners:
         doc_count += F.count_distinct("owner")
-    return partial_counts.groupBy("word").agg(
+    return partial_counts.groupBy("word", *also_by).agg(
         F.sum("count").alias("count"), doc_count.alias("doc_count")
     )
 

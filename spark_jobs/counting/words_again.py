@@ -21,7 +21,9 @@ _COLUMNS = pa.schema(
     column.with_nullable(False)
     for column in columns(n="int32", ngram="string", count="int64", doc_count="int64")
 )
-NGRAMS = Table("ngrams", _COLUMNS, distinct=("ngram",), row_group_bytes=4 * 2**20)
+NGRAMS = Table(
+    "ngrams", _COLUMNS, distinct=("ngram",), unbounded=("n", "doc_count"), row_group_bytes=4 * 2**20
+)
 """Small row groups let `top` skip most rows by their counts.
 
 Fact: `top`, the most frequent n-grams of each length.

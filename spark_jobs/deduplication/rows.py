@@ -48,10 +48,20 @@ def store_rows(source: Source, options: SourceOptions, work: Workspace) -> DataF
 
 
 @stage(reads=[INPUT_ROWS, DUPLICATES], writes=[DEDUPLICATED])
-def drop_duplicates(input_rows: DataFrame, duplicates: DataFrame) -> DataFrame:
-    """It is rewritten whole, as it has no column of ours to tell its batches apart."""
-    kept = input_rows.join(duplicates, DOCUMENT_KEY, "left_anti")
-    return kept.select(*(column.alias(name) for name, column in own_columns(input_rows).items()))
+def drop_duplicates(input_rows: DataFrame, duplicates: DataFrame, work: Workspace) -> DataFrame:
+    """No column of ours tells its batches apart, so any change but a new batch rewrites it."""
+    own = [column.alias(name) for name, column in own_columns(input_rows).items()]
+    verdicts = work.record(DUPLICATES)
+    work.facts["columns"] = input_rows.select(*own).schema.simpleString()
+    work.facts["batches"] = batches = {
+        batch: rows + verdicts.batches.get(batch, verdicts.fingerprint)
+        for batch, rows in work.record(INPUT_ROWS).batches.items()
+    }
+    before = work.previous_record.facts if work.previous_record else {}
+    held = before.get("batches")
+    if held and held.items() < batches.items() and before["columns"] == work.facts["columns"]:
+        input_rows, work.only_adds = input_rows.where(~F.col("batch").isin(*held)), True
+    return input_rows.join(duplicates, DOCUMENT_KEY, "left_anti").select(*own)
 
 
 def own_columns(input_rows: DataFrame) -> dict[str, Column]:

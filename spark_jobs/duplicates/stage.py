@@ -52,9 +52,8 @@ def find_duplicates(
 ) -> DataFrame:
     """Text and signatures in; one row for each duplicate out, in no order."""
     contenders = _contenders(minhashes, work)
-    originals = contenders.groupBy(*_DIGEST).agg(F.min("rank").alias("rank"))
     groups = candidate_groups(contenders, work.record(MINHASHES).rows, similar.threshold, work)
-    members = originals.join(groups, "digest_high", "inner").select(
+    members = _originals(contenders.join(groups, "digest_high", "inner"), "group").select(
         "rank.doc_id",
         "rank.batch",
         "group",
@@ -67,7 +66,10 @@ def find_duplicates(
         return _shingle_sets(chosen, documents, segments, options, shingles.shingle_size, work)
 
     verdicts = find_keepers(members, sets_of, similar.threshold, work)
-    return _with_exact_copies(contenders.where("is_new"), originals, verdicts)
+    new = contenders.where("is_new")
+    if work.previous is not None:
+        contenders = contenders.join(new.select("digest_high"), "digest_high", "left_semi")
+    return _with_exact_copies(new, _originals(contenders), verdicts)
 
 
 @stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES, PREFERENCES], writes=[DUPLICATES], scope="history")
@@ -99,6 +101,11 @@ def _contenders(minhashes: DataFrame, work: Workspace) -> DataFrame:
     )
     rank = F.struct(arrival, *preference, (-F.col("words")).alias("fewer_words"), "doc_id", "batch")
     return worded.withColumns({"rank": rank, "is_new": F.col("batch").isin(*work.stale_batches)})
+
+
+def _originals(contenders: DataFrame, *also_by: str) -> DataFrame:
+    """The `rank` of the first document with each word sequence."""
+    return contenders.groupBy(*_DIGEST, *also_by).agg(F.min("rank").alias("rank"))
 
 
 def _shingle_sets(

@@ -48,7 +48,8 @@ def build(
             result = stage.function(*tables, **_arguments(step, source, work))
             results = list(result) if isinstance(result, tuple) else [result]
         record = replace(_with_facts(step, work), started=started)
-        return _commit(step, dict(zip(stage.writes, results, strict=True)), record, store)
+        by_table = dict(zip(stage.writes, results, strict=True))
+        return _commit(step, by_table, record, store, only_adds=work.only_adds)
     finally:
         work.drop_scratch()
 
@@ -93,10 +94,15 @@ def _with_facts(step: Step, work: Workspace) -> Record:
 
 
 def _commit(
-    step: Step, results: dict[Table, DataFrame | None], record: Record, store: Store
+    step: Step,
+    results: dict[Table, DataFrame | None],
+    record: Record,
+    store: Store,
+    *,
+    only_adds: bool,
 ) -> dict[str, Record]:
     """The stage's first table goes last, so that the stage counts as done only when all are."""
-    growing = step.held if step.valid_batches else {}
+    growing = step.held if step.valid_batches or only_adds else {}
     others = step.stage.writes[1:]
     absent = [each.name for each in others if results[each] is None and each.name not in growing]
     record = replace(record, absent=absent)

@@ -33,7 +33,7 @@ def table_properties(table: Table, column_types: dict[str, str]) -> dict[str, st
         **{
             f"parquet.column.statistics.enabled#{name}": "false"
             for name in column_types
-            if name in table.distinct and name not in table.prune_by
+            if name in table.distinct + table.unbounded and name not in table.prune_by
         },
     }
 

@@ -35,6 +35,9 @@ class Table:
     distinct: tuple[str, ...] = ()
     """Columns whose values hardly repeat, so that a Parquet dictionary would be wasted work."""
 
+    unbounded: tuple[str, ...] = ()
+    """Further columns for which no reader wants a row group's least and greatest value."""
+
     row_group_bytes: int = 32 * 2**20
     compression: str = "snappy"
 

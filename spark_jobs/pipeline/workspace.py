@@ -41,6 +41,10 @@ class Workspace:
     """For a `history` or `growing` stage: what is still valid in its own table."""
 
     previous_record: Record | None = None
+    """That of the stage's own table, if it exists."""
+
+    only_adds: bool = False
+    """A `corpus` stage sets this if the stored rows can stay, and it returns just the new ones."""
 
     facts: dict[str, Any] = field(default_factory=dict)
     """Small JSON values to record with the stage's tables. `notes` go into the summary."""

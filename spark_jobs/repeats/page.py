@@ -16,6 +16,7 @@ _MOST_SENTENCES = 30  # of one block
 _MOST_MEMBERS = 1000  # read for one entry
 _MOST_WORDINGS = 12
 _MOST_PLACES = 50  # of one wording
+_GROUPS_AT_ONCE = 1_000_000
 _MEMBER = ["group_id", "place", "doc_id", "batch", "line", "page", "sentence"]
 
 _Row = dict[str, Any]
@@ -66,15 +67,29 @@ def _dataset(folder: OutputFolder, table: str) -> Dataset:
 
 
 def _best_entries(folder: OutputFolder, most: int) -> tuple[list[_Row], int]:
-    groups = _dataset(folder, "repeat_groups").to_table(["group_id", "size", "words_saved"])
-    blocks = _dataset(folder, "repeat_blocks").to_table()
-    in_blocks = pc.list_flatten(blocks["group_ids"])
-    lone = groups.filter(pc.invert(pc.is_in(groups["group_id"], in_blocks)))
-    lone = lone.rename_columns({"group_id": "block_id", "size": "copies"})
-    entries = pa.concat_tables([blocks, lone], promote_options="default")
-    best = entries.sort_by([("words_saved", "descending"), ("block_id", "ascending")])[:most]
+    """Neither table is held whole: the blocks stream by, and the groups come in order of rank."""
+    blocks, groups = _dataset(folder, "repeat_blocks"), _dataset(folder, "repeat_groups")
+    best, group_count = blocks.schema.empty_table(), folder.records["repeat_groups"].rows
+
+    def best_with(entries: pa.Table) -> pa.Table:
+        both = pa.concat_tables([best, entries], promote_options="default")
+        return both.sort_by([("words_saved", "descending"), ("block_id", "ascending")])[:most]
+
+    total = group_count
+    for batch in blocks.to_batches():
+        best = best_with(pa.table(batch))
+        total += len(batch) - len(batch["group_ids"].flatten())
+    lone_groups = 0
+    for passed in range(0, group_count, _GROUPS_AT_ONCE):
+        is_next = (pc.field("rank") > passed) & (pc.field("rank") <= passed + _GROUPS_AT_ONCE)
+        lone = groups.to_table(["group_id", "size", "words_saved"], is_next)
+        for batch in blocks.to_batches(["group_ids"]):
+            lone = lone.filter(pc.invert(pc.is_in(lone["group_id"], batch["group_ids"].flatten())))
+        best = best_with(lone.rename_columns({"group_id": "block_id", "size": "copies"}))
+        if (lone_groups := lone_groups + len(lone)) >= most:
+            break
     rows = [row | {"group_ids": row["group_ids"] or [row["block_id"]]} for row in best.to_pylist()]
-    return rows, len(entries)
+    return rows, total
 
 
 def _first_members(folder: OutputFolder, group_ids: list[list[int]]) -> list[list[_Row]]:

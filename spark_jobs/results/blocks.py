@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from spark_jobs.counting.block_keys import key_of
 from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.pipeline.row_groups import RowGroup, in_parallel, row_groups
 from spark_jobs.results.ranking import Ranking
-from spark_jobs.results.row_groups import RowGroup, in_parallel, row_groups
 from spark_jobs.results.trie_search import as_varint, search_trie
 from spark_jobs.results.vocabulary import Entry
 

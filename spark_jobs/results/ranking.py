@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.results.row_groups import RowGroup, in_parallel
+from spark_jobs.pipeline.row_groups import RowGroup, in_parallel
 
 
 class Condition(NamedTuple):
@@ -81,7 +81,9 @@ def best_rows(
         needed = dict.fromkeys([ranking.score, *(condition.column for condition in conditions)])
         return group, eligible(group.read(*needed))[ranking.score]
 
-    ceilings = {group: group.bounds(ranking.score)[1] for group in groups}
+    # Nothing is in more documents than it has occurrences.
+    bounded_by = "count" if ranking.score == "doc_count" else ranking.score
+    ceilings = {group: group.bounds(bounded_by)[1] for group in groups}
     likeliest_first = sorted(groups, key=ceilings.__getitem__, reverse=True)
     promising = takewhile(lambda group: ceilings[group] >= ranking.cutoff, likeliest_first)
     peaks = {}

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from spark_jobs.errors import UserError
 from spark_jobs.pipeline.folder import OutputFolder
-from spark_jobs.results.row_groups import row_groups
+from spark_jobs.pipeline.row_groups import row_groups
 
 Terms = list[str | None]
 """None stands for a stop word."""

@@ -22,10 +22,10 @@ from spark_jobs.search.alignment import (
 )
 from spark_jobs.search.candidates import probes_of, propose
 from spark_jobs.search.cutting import cut_documents
+from spark_jobs.search.keyed_rows import KeyedRows, rows_with
 from spark_jobs.search.options import CheckOptions, settings_of
 from spark_jobs.search.pieces import Pieces, piece_keys
 from spark_jobs.search.postings import look_up
-from spark_jobs.search.row_groups import RowGroups, rows_with
 from spark_jobs.search.tables import PIECES, SHINGLES, SIGNATURES, STATISTICS, TERMS
 from spark_jobs.search.verdict import Finding, conclude, is_itself, matching_signatures
 
@@ -120,26 +120,26 @@ class Index:
 
     @property
     def bytes_read(self) -> int:
-        return sum(each.bytes_read for each in vars(self).values() if isinstance(each, RowGroups))
+        return sum(each.bytes_read for each in vars(self).values() if isinstance(each, KeyedRows))
 
     @cached_property
-    def _blocks(self) -> RowGroups:
-        return self._row_groups(SHINGLES.name, "first_hash", "last_hash")
+    def _blocks(self) -> KeyedRows:
+        return self._keyed_rows(SHINGLES.name, "first_hash", "last_hash")
 
     @cached_property
-    def _pieces(self) -> RowGroups:
-        return self._row_groups(PIECES.name, "key")
+    def _pieces(self) -> KeyedRows:
+        return self._keyed_rows(PIECES.name, "key")
 
     @cached_property
-    def _terms(self) -> RowGroups:
-        return self._row_groups(TERMS.name, "hash")
+    def _terms(self) -> KeyedRows:
+        return self._keyed_rows(TERMS.name, "hash")
 
     @cached_property
-    def _signatures(self) -> RowGroups:
-        return self._row_groups(SIGNATURES.name, "key")
+    def _signatures(self) -> KeyedRows:
+        return self._keyed_rows(SIGNATURES.name, "key")
 
-    def _row_groups(self, name: str, *bounds: str) -> RowGroups:
-        return RowGroups(self._tables[name], *bounds)
+    def _keyed_rows(self, name: str, *bounds: str) -> KeyedRows:
+        return KeyedRows(self._tables[name], *bounds)
 
     def _look_up(self, hashes: Array, most: int | None) -> tuple[Array, Array]:
         blocks = self._blocks.holding(hashes, unless="is_overflow" if most else None)

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from spark_jobs.arrays import in_portions
 from spark_jobs.counting.owners import by_owner, owner
+from spark_jobs.counting.vocabulary import total_counts
 from spark_jobs.pipeline.arrow import Rows, map_batches
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
@@ -59,11 +60,8 @@ def _totals(pieces: DataFrame, work: Workspace) -> DataFrame:
             yield from (_count(name, Pieces.of(rows)) for name, rows in by_owner(portion))
 
     stored = pieces.select("terms", "counts", owner(~F.col("is_whole")))
-    doc_count = F.sum("doc_count")
-    if work.facts["has_long_documents"]:
-        doc_count += F.count_distinct("owner")
-    of_a_word = map_batches(stored, count_partition, _PARTIAL).groupBy("word", "hash")
-    return of_a_word.agg(F.sum("count").alias("count"), doc_count.alias("doc_count"))
+    partial_counts = map_batches(stored, count_partition, _PARTIAL)
+    return total_counts(partial_counts, "hash", has_owners=work.facts["has_long_documents"])
 
 
 def _count(name: str | None, pieces: Pieces) -> pa.Table:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from spark_jobs.pipeline.folder import OutputFolder, data_files
+from spark_jobs.pipeline.folder import OutputFolder
+from spark_jobs.pipeline.row_groups import RowGroup, row_groups
 from spark_jobs.suffixes.blocks import BEFORE, Layout, word_indices
 from spark_jobs.suffixes.packing import Arrays, integers, unpacked
 from spark_jobs.suffixes.tables import SUFFIX_ARRAY, SUFFIX_COLUMNS, SUFFIX_TEXT
@@ -29,23 +29,12 @@ class Context(NamedTuple):
     after: list[str]
 
 
-class _RowGroup(NamedTuple):
-    file: pq.ParquetFile
-    number: int
-    lowest: int
-    highest: int
-
-
 class PhraseFinder:
     """Terms are given as the run counted them: folded, and stemmed if it stemmed."""
 
     def __init__(self, folder: OutputFolder) -> None:
-        self._groups = [
-            _RowGroup(file, number, ranks.min, ranks.max)
-            for file in _files(folder, SUFFIX_ARRAY.name)
-            for number in range(file.num_row_groups)
-            if (ranks := file.metadata.row_group(number).column(0).statistics)
-        ]
+        groups = row_groups(folder.table(SUFFIX_ARRAY.name, build="phrases"))
+        self._rank_bounds = {group: group.bounds("rank") for group in groups}
         self._ranks = range(folder.records[SUFFIX_ARRAY.name].rows)
         self._text = _Text(folder)
         self._column = lru_cache(4 * _KEPT_IN_MEMORY)(self._read_column)
@@ -118,18 +107,17 @@ class PhraseFinder:
 
     def _rows(self, ranks: range, names: list[str]) -> Iterator[pa.RecordBatch]:
         """A row group may hold the ends of two distant ranges, so its statistics are not enough."""
-        for index, group in enumerate(self._groups):
-            if ranks and group.lowest < ranks.stop and ranks.start <= group.highest:
-                held = integers(self._column(index, "rank"))
+        for group, (lowest, highest) in self._rank_bounds.items():
+            if ranks and lowest < ranks.stop and ranks.start <= highest:
+                held = integers(self._column(group, "rank"))
                 is_wanted = (held >= ranks.start) & (held < ranks.stop)
                 edges = np.flatnonzero(np.diff(is_wanted, prepend=False, append=False))
                 for first, last in edges.reshape(-1, 2).tolist():
-                    values = [self._column(index, name)[first:last] for name in names]
+                    values = [self._column(group, name)[first:last] for name in names]
                     yield pa.RecordBatch.from_arrays(values, names)
 
-    def _read_column(self, index: int, name: str) -> pa.Array:
-        group = self._groups[index]
-        column = group.file.read_row_group(group.number, [name], use_threads=False)[name]
+    def _read_column(self, group: RowGroup, name: str) -> pa.Array:
+        column = group.read(name, coded=_DOCUMENT)[name]
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
@@ -138,12 +126,9 @@ class _Text:
 
     def __init__(self, folder: OutputFolder) -> None:
         listed = [
-            (row["block"], (row["doc_id"], row["batch"]), (file, number, index))
-            for file in _files(folder, SUFFIX_TEXT.name)
-            for number in range(file.num_row_groups)
-            for index, row in enumerate(
-                file.read_row_group(number, ["block", *_DOCUMENT]).to_pylist()
-            )
+            (row["block"], (row["doc_id"], row["batch"]), (group, index))
+            for group in row_groups(folder.table(SUFFIX_TEXT.name, build="phrases"))
+            for index, row in enumerate(group.read("block", *_DOCUMENT).to_pylist())
         ]
         listed.sort(key=lambda each: each[0])
         self._first_documents = [document for _, document, _ in listed]
@@ -193,16 +178,8 @@ class _Text:
             first += size
 
     def _read_block(self, block: int) -> Arrays:
-        file, number, index = self._addresses[block]
-        return unpacked(
-            file.read_row_group(number, ["arrays"], use_threads=False)["arrays"][index],
-            widened=False,
-        )
-
-
-def _files(folder: OutputFolder, table: str) -> list[pq.ParquetFile]:
-    paths = data_files(folder.table(table, build="phrases"))
-    return [pq.ParquetFile(path, read_dictionary=_DOCUMENT) for path in paths]
+        group, index = self._addresses[block]
+        return unpacked(group.read("arrays")["arrays"][index], widened=False)
 
 
 def _spelt(block: Arrays, symbols: np.ndarray) -> list[str]:

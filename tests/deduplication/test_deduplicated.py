@@ -1,9 +1,11 @@
 import shutil
 
 import pytest
+from deltalake import DeltaTable
 
 import spark_jobs
 from spark_jobs import UserError
+from spark_jobs.pipeline.folder import OutputFolder
 from tests.corpora import rows_of, write_corpus
 
 TEXTS = {"a": "one two", "b": "One, two", "c": "one two!", "d": "three", "e": "three", "f": ""}
@@ -60,6 +62,16 @@ def test_a_new_rule_needs_no_input_and_counts_can_skip_duplicates(output, tmp_pa
 def test_a_wrong_rule_is_explained(output, options, message):
     with pytest.raises(UserError, match=message):
         spark_jobs.run(None, output, ["deduplicated"], **options)
+
+
+def test_a_new_batch_only_adds_its_rows(output, tmp_path):
+    copy = shutil.copytree(output, tmp_path / "out")
+    files = set(DeltaTable(copy / "deduplicated").file_uris())
+    corpus = write_corpus(tmp_path / "in", TEXTS | {"a": "four"}, **COLUMNS)
+    spark_jobs.run(corpus, copy, ["deduplicated"], keep_highest="last seen", batch="next")
+    assert files < set(DeltaTable(copy / "deduplicated").file_uris())
+    assert sorted(doc_id for (doc_id,) in rows_of(copy, "deduplicated", "id")) == list("abdff")
+    assert OutputFolder(copy).records["deduplicated"].rows == 5
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from deltalake import DeltaTable
 
 from spark_jobs.arrays import Array
 from spark_jobs.pipeline.folder import data_files
+from spark_jobs.pipeline.row_groups import row_groups, statistics_of
 
 _WIDEST = np.iinfo(np.int64)
 _GROUPS_AT_ONCE = 64
@@ -22,7 +23,7 @@ class _File(NamedTuple):
     highest: Array
 
 
-class RowGroups:
+class KeyedRows:
     """A row stands for the int64 values from its column `low` to its column `high`.
 
     Only speed depends on the order of the rows, so the table may have been compacted.
@@ -31,7 +32,8 @@ class RowGroups:
     def __init__(self, table: DeltaTable, low: str, high: str | None = None) -> None:
         self._low, self._high = low, high or low
         self._schema = pa.schema(table.schema().to_arrow())
-        self._files = [_File(file, *self._bounds(file.metadata)) for file in parquet_files(table)]
+        opened = (pq.ParquetFile(at, memory_map=True, pre_buffer=False) for at in data_files(table))
+        self._files = [_File(file, *self._bounds(file.metadata)) for file in opened]
         self.bytes_read = 0
 
     def holding(
@@ -44,7 +46,9 @@ class RowGroups:
         for file in self._files:
             groups = np.flatnonzero(_holds_any(file.lowest, file.highest, values)).tolist()
             if unless:
-                flags = zip(groups, _statistics(file.parquet.metadata, unless, groups), strict=True)
+                flags = zip(
+                    groups, statistics_of(file.parquet.metadata, unless, groups), strict=True
+                )
                 groups = [group for group, flag in flags if not (flag and flag.min)]
             for start in range(0, len(groups), _GROUPS_AT_ONCE):
                 rows = file.parquet.read_row_groups(groups[start:][:_GROUPS_AT_ONCE], names)
@@ -58,15 +62,11 @@ class RowGroups:
 
     def _bounds(self, metadata: pq.FileMetaData) -> tuple[Array, Array]:
         groups = range(metadata.num_row_groups)
-        lows, highs = (_statistics(metadata, name, groups) for name in (self._low, self._high))
+        lows, highs = (statistics_of(metadata, name, groups) for name in (self._low, self._high))
         return (
             np.array([each.min_raw if each else _WIDEST.min for each in lows], np.int64),
             np.array([each.max_raw if each else _WIDEST.max for each in highs], np.int64),
         )
-
-
-def parquet_files(table: DeltaTable) -> Iterator[pq.ParquetFile]:
-    return (pq.ParquetFile(path, memory_map=True, pre_buffer=False) for path in data_files(table))
 
 
 def rows_with(
@@ -74,20 +74,10 @@ def rows_with(
 ) -> Iterator[pa.Table]:
     """For a table in no order: `column` is read in full, and the others only where it matches."""
     wanted = pa.array(values, pa.string())
-    for file in parquet_files(table):
-        for group in range(file.num_row_groups):
-            is_wanted = pc.is_in(file.read_row_group(group, [column])[column], wanted)
-            if pc.any(is_wanted).as_py():
-                yield file.read_row_group(group, columns).filter(is_wanted)
-
-
-def _statistics(
-    metadata: pq.FileMetaData, column: str, groups: Sequence[int]
-) -> Iterator[pq.Statistics | None]:
-    place = metadata.schema.names.index(column)
-    for group in groups:
-        statistics = metadata.row_group(group).column(place).statistics
-        yield statistics if statistics is not None and statistics.has_min_max else None
+    for group in row_groups(table):
+        is_wanted = pc.is_in(group.read(column)[column], wanted)
+        if pc.any(is_wanted).as_py():
+            yield group.read(*columns).filter(is_wanted)
 
 
 def _holds_any(lowest: Array, highest: Array, ascending: Array) -> Array:

@@ -1,7 +1,7 @@
 """A Delta table as Parquet row groups, the unit in which a look-up reads and skips."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -25,10 +25,10 @@ class RowGroup:
     footer: pq.FileMetaData
     index: int
 
-    def read(self, *columns: str) -> pa.Table:
-        """The named columns, or else all."""
+    def read(self, *columns: str, coded: Sequence[str] = ()) -> pa.Table:
+        """The named columns, or else all. Those in `coded` come as dictionary arrays."""
         with pa.OSFile(self.path) as file:
-            reader = pq.ParquetFile(file, metadata=self.footer)
+            reader = pq.ParquetFile(file, metadata=self.footer, read_dictionary=coded)
             rows = reader.read_row_group(self.index, columns or None, use_threads=False)
         # Compacting with the deltalake library leaves views, which few Arrow functions take.
         for place, field in enumerate(rows.schema):
@@ -38,10 +38,18 @@ class RowGroup:
 
     def bounds(self, column: str) -> tuple[float, float]:
         """No value of a numeric column lies outside these."""
-        place = self.footer.schema.names.index(column)
-        statistics = self.footer.row_group(self.index).column(place).statistics
-        known = statistics is not None and statistics.has_min_max
-        return (statistics.min, statistics.max) if known else (-inf, inf)
+        (known,) = statistics_of(self.footer, column, [self.index])
+        return (known.min, known.max) if known else (-inf, inf)
+
+
+def statistics_of(
+    footer: pq.FileMetaData, column: str, groups: Iterable[int]
+) -> Iterator[pq.Statistics | None]:
+    """None for a row group whose writer noted no least and greatest value."""
+    place = footer.schema.names.index(column)
+    for group in groups:
+        statistics = footer.row_group(group).column(place).statistics
+        yield statistics if statistics is not None and statistics.has_min_max else None
 
 
 def row_groups(table: DeltaTable) -> list[RowGroup]:

@@ -1,0 +1,101 @@
+"""Kernels: the kinds of character that bear on sentences, and stepping through UTF-8 by them."""
+
+import unicodedata
+
+import numpy as np
+
+from spark_jobs.arrays import Array, inlined
+from spark_jobs.text.characters import character_at
+
+# Kinds of character, as bits.
+LOWER, UPPER, CASELESS, DIGIT, SPACE, LINE_BREAK = (1 << bit for bit in range(6))
+DOT, ELLIPSIS, EXCLAMATION, FULL_STOP = (1 << bit for bit in range(6, 10))
+OPENER, CLOSER, COMMA, DASH = (1 << bit for bit in range(10, 14))
+LETTER = LOWER | UPPER | CASELESS
+TERMINATOR = DOT | ELLIPSIS | EXCLAMATION | FULL_STOP
+
+_PUNCTUATION = {
+    LINE_BREAK: "\n\r\v\f\x85\u2028\u2029",
+    DOT: ".",
+    ELLIPSIS: "…",
+    EXCLAMATION: "!?‼‽⁇⁈⁉\u037e",
+    FULL_STOP: "。｡．！？।॥؟۔։።፧။។៕᙮᠃།",  # these need no space after them
+    OPENER: "([{„‚¿¡「『（［【〈《〔｢" + "\"'“‘«»‹›*_`",
+    CLOSER: ")]}”’」』）］】〉》〕｣" + "\"'“‘«»‹›*_`",
+    COMMA: ",;:、､，；：",
+    DASH: "—–",
+}
+
+
+def _character_tables() -> tuple[Array, Array, Array]:
+    kinds = np.full(0x10000, CASELESS, np.uint16)
+    lower_case = np.arange(0x10000, dtype=np.uint16)
+    by_category = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "Nd": DIGIT}
+    for code in [*range(0x3040), *range(0xFF00, 0xFF66)]:
+        character = chr(code)
+        category = unicodedata.category(character)
+        other = CASELESS if category[0] in "LM" else SPACE if character.isspace() else 0
+        kinds[code] = by_category.get(category, other)
+        lower_case[code] = ord(character.lower()[0])
+    kinds[0x10D0:0x1100] = CASELESS  # Georgian has capitals, but opens no sentence with them
+    for kind, characters in _PUNCTUATION.items():
+        kinds[[ord(character) for character in characters]] |= kind
+    # By a character's last two bytes, so that the scan decodes hardly any in vain.
+    may_end = np.zeros((256, 256), np.bool_)
+    for ending in np.flatnonzero(kinds & (TERMINATOR | LINE_BREAK)):
+        *earlier, last = chr(ending).encode()
+        may_end[earlier[-1] if earlier else slice(None), last] = True
+    return kinds, lower_case, may_end.ravel()
+
+
+KINDS, LOWER_CASE, _MAY_END = _character_tables()
+
+
+@inlined
+def after_next(text: Array, position: int, kinds: int) -> int:
+    """The position after the next terminator or line break of these kinds; else past the end."""
+    last_two = np.uint16(0)
+    for last in range(np.uint64(position), np.uint64(len(text))):
+        last_two = np.uint16(last_two << 8 | text[last])
+        if _MAY_END[last_two]:
+            end = int(np.int64(last)) + 1
+            is_whole = end == len(text) or text[end] & 0xC0 != 0x80
+            if is_whole and kind_before(text, end) & kinds:
+                return end
+    return len(text) + 1
+
+
+@inlined
+def skip_back(text: Array, position: int, kinds: int) -> int:
+    while kind_before(text, position) & kinds:
+        position = step_back(text, position)
+    return position
+
+
+@inlined
+def kind_at(text: Array, position: int) -> int:
+    return KINDS[code_at(text, position)] if position < len(text) else 0
+
+
+@inlined
+def kind_before(text: Array, position: int) -> int:
+    return KINDS[code_at(text, step_back(text, position))] if position > 0 else 0
+
+
+@inlined
+def code_at(text: Array, position: int) -> int:
+    """The code point here; beyond the Basic Multilingual Plane, U+FFFD stands for all."""
+    return min(character_at(text, position)[0], 0xFFFD)
+
+
+@inlined
+def step_on(text: Array, position: int) -> int:
+    return position + character_at(text, position)[1]
+
+
+@inlined
+def step_back(text: Array, position: int) -> int:
+    position -= 1
+    while text[position] & 0xC0 == 0x80:
+        position -= 1
+    return position
