@@ -58,7 +58,8 @@ def _same_rows(result: str, ours: Run, peer: Run) -> Check:
 
 
 def differences(result: str, ours: Path, theirs: Path) -> tuple[int, int]:
-    agrees = " AND ".join(f"abs(ours.{name} - theirs.{name}) < 1e-6" for name in COMPARED[result])
+    # NLTK adds 1e-20 to each expected count, which moves the rarest trigrams' G² by over 1e-6.
+    agrees = " AND ".join(f"abs(ours.{name} - theirs.{name}) < 1e-5" for name in COMPARED[result])
     query = (
         f"SELECT count(*), count(*) FILTER (({agrees}) IS NOT TRUE) "
         "FROM read_parquet(?) AS ours FULL JOIN read_parquet(?) AS theirs USING (ngram)"

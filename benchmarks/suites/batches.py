@@ -19,6 +19,7 @@ GROWING = {
 def suite(bench: Bench) -> Iterator[Row]:
     for label, table in GROWING.items():
         yield adding(bench, label, table)
+    yield _adding_to_tenfold(bench)
     added = _batch(bench, "batch_counts", "last-5", _batch(bench, "batch_counts", "first-95"))
     yield Cost(
         "Folding into ngrams: counting", _batch(bench, "ngrams", "last-5", added), bench.counting()
@@ -33,11 +34,22 @@ def suite(bench: Bench) -> Iterator[Row]:
 
 
 def adding(bench: Bench, label: str, tables: str) -> Cost:
-    first_pair, rest = _batch(bench, tables, "pair"), _batch(bench, tables, "first-95")
-    second_pair, added = (
-        _batch(bench, tables, "pair", first_pair),
-        _batch(bench, tables, "last-5", rest),
-    )
+    rest = _batch(bench, tables, "first-95")
+    return _net_cost(bench, label, tables, _batch(bench, tables, "last-5", rest), rest)
+
+
+def _adding_to_tenfold(bench: Bench) -> Cost:
+    """Finding the corpus's own duplicates takes less time than starting Spark."""
+    tenfold, twentieth = bench.input("tenfold"), "copy9-[0-3].parquet"
+    build = "--build", "duplicates"
+    rest = bench.job(*build, "--exclude", twentieth, source=tenfold)
+    added = bench.job(*build, "--batch", "second", source=tenfold / twentieth, after=rest)
+    return _net_cost(bench, "Duplicates at ten times the size", "duplicates", added, rest)
+
+
+def _net_cost(bench: Bench, label: str, tables: str, added: Run, rest: Run) -> Cost:
+    first_pair = _batch(bench, tables, "pair")
+    second_pair = _batch(bench, tables, "pair", first_pair)
     label = f"{label}, adding 5%: building, net of start-up"
     return Cost(label, _net(added, second_pair), _net(rest, first_pair), 0.25)
 

@@ -22,10 +22,3 @@ def suite(bench: Bench) -> Iterator[Row]:
     ours = bench.job(*duplicates, source=tenfold)
     peer = bench.peer("datatrove_minhash", source=tenfold)
     yield Speedup("Duplicates, ten times the input: datatrove", ours, peer, 2.5, 4)
-
-    twentieth = "copy9-[0-3].parquet"
-    rest = bench.job(*duplicates, "--exclude", twentieth, source=tenfold)
-    added = bench.job(*duplicates, "--batch", "second", source=tenfold / twentieth, after=rest)
-    yield Cost(
-        "Duplicates, adding 5% to ten times the input: building, with start-up", added, ours, 0.25
-    )
