@@ -61,6 +61,7 @@ def test_the_wrapper_edits_only_the_options_of_the_jvm(java_of_version, tmp_path
 
     ours = run_wrapper(tmp_path, *command, "spark_jobs/ngrams.py").stdout.splitlines()
     assert f"@{java.WRAPPER_HOME}/compiler.options" in ours
+    assert "compiler" not in run_wrapper(tmp_path, *command, "other_ngrams.py").stdout
 
     archive = java.class_archive(tmp_path)
     archive.parent.mkdir(parents=True)
