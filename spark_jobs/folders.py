@@ -1,8 +1,9 @@
-"""Making folders: that of a file that may yet fail to be written, and those of caches."""
+"""Files that may yet fail to be written, their folders, and the folders of caches."""
 
 import os
 import stat
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,3 +42,14 @@ def can_write_in(folder: Path) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
         return os.access(folder, os.W_OK)
     return False
+
+
+def save_whole(content: bytes, file: Path) -> None:
+    """The file appears whole or not at all."""
+    draft = file.with_name(f".{uuid.uuid4().hex}{file.suffix}")
+    with parents_of(file):
+        try:
+            draft.write_bytes(content)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)

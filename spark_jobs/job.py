@@ -13,7 +13,7 @@ from spark_jobs.errors import UserError
 from spark_jobs.inheritance import Values
 from spark_jobs.model.checks import pinned_model
 from spark_jobs.options import MemoryOptions, Options
-from spark_jobs.pipeline.assembly import nearest, needed_stages
+from spark_jobs.pipeline.assembly import needed_stages
 from spark_jobs.pipeline.batches import Batches, BatchOptions
 from spark_jobs.pipeline.outdated import check_other_batches, differences
 from spark_jobs.pipeline.plan import Step, plan
@@ -34,6 +34,7 @@ from spark_jobs.sources.relabelling import relabel, relabelled
 from spark_jobs.sources.source import Source, open_source
 from spark_jobs.sources.stored_reading import check_without_input
 from spark_jobs.stages import DEFAULT_RESULTS, RESULTS, implied_tables, standard_stages, upkeep
+from spark_jobs.terminal import nearest
 from spark_jobs.text.languages import check_supported, is_language_code, language_code
 from spark_jobs.text.options import AnalysisOptions
 

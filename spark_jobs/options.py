@@ -31,21 +31,36 @@ def _parse_size(size: Any) -> Any:
     return int(float(parts[1]) * _SIZE_UNITS[parts[2]])
 
 
+def text_of(file: Path, advice: str) -> str:
+    """A file that an option names."""
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"{error.strerror}; {advice}") from error
+    except UnicodeDecodeError as error:
+        raise ValueError("the file is not UTF-8; save it as UTF-8") from error
+
+
+def _as_place(place: object) -> object:
+    if not isinstance(place, str | Path):
+        return place
+    path = Path(str(place).removeprefix("file://").removeprefix("file:")).expanduser()
+    return str(path.resolve()) if place and path.exists() else str(place)
+
+
 def _read_word_list(source: Any) -> Any:
     if source == "none":
         return frozenset()
     if source == "builtin" or not isinstance(source, str | Path):
         return source
-    try:
-        lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise ValueError(f"{error.strerror}; give 'builtin', 'none' or a file of words") from error
-    except UnicodeDecodeError as error:
-        raise ValueError("the file is not UTF-8; save it as UTF-8") from error
+    lines = text_of(Path(source), "give 'builtin', 'none' or a file of words").splitlines()
     return {line.strip() for line in lines if line.strip() and not line.startswith("#")}
 
 
 Size = Annotated[int, BeforeValidator(_parse_size)]
+
+# A local path is made absolute, so that a later run finds it from anywhere.
+Place = Annotated[str | None, BeforeValidator(_as_place)]
 
 # A file is read at once, so that a fingerprint covers its words and not its name.
 WordList = Annotated[

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from spark_jobs.job import Outcome
-from spark_jobs.pipeline.settings import flag
-from spark_jobs.terminal import counted, printable
+from spark_jobs.pipeline.progress import table_line
+from spark_jobs.terminal import counted, flag, printable
 
 _LENGTHS_SHOWN = 5
 _FOR_CLEAN_ALONE = ("keep_if", "decontaminate", "cut_lines")
@@ -29,9 +29,8 @@ def _tables(outcome: Outcome) -> Iterator[str]:
     yield f"Results of {documents} in {outcome.place.removeprefix('file:')}{engine}"
     results = [name for name in outcome.asked_for if name in manifests and name != "documents"]
     for name in dict.fromkeys(results or ["documents"]):
-        number, _, rows = counted(manifests[name].rows, "row").partition(" ")
         state = "built" if name in outcome.built else "up to date"
-        yield f"  {name:<20} {number:>15} {rows:<4}   {state}"
+        yield f"  {table_line(name, manifests[name].rows)}   {state}"
     if outcome.emptied:
         names = ", ".join(outcome.emptied)
         yield f"Emptied, as they held removed rows, and out of date until built again: {names}"

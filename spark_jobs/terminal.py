@@ -1,7 +1,9 @@
-"""Printing: users' text that cannot steer a terminal, and pipes whose reader has gone."""
+"""The wording that messages share, text that cannot steer a terminal, and closed pipes."""
 
+import difflib
 import os
 import select
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 _CONTROL_CHARACTERS = [*range(0x20), *range(0x7F, 0xA0)]
@@ -15,6 +17,29 @@ def printable(line: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def abridged(names: Sequence[str], separator: str = ", ", most: int = 20) -> str:
+    """The first few names, and how many more there are."""
+    return separator.join(names[:most]) + and_more(len(names) - most)
+
+
+def and_more(count: int) -> str:
+    return f" and {count:,} more" if count > 0 else ""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the right spelling, or nothing."""
+    matches = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {matches[0]}?" if matches else ""
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
 
 
 def is_closed_pipe(stream: TextIO) -> bool:

@@ -9,6 +9,7 @@ from spark_jobs.cleaning.tables import CUTS, FILTERED, STEPS, TEST_RUNS
 from spark_jobs.corpus.tables import DOCUMENT_KEY
 from spark_jobs.pipeline.mapping import union
 from spark_jobs.pipeline.workspace import Workspace
+from spark_jobs.terminal import clipped, counted
 
 _CUT_REASONS = ("line", "passage")
 _EXAMPLE_CHARACTERS, _ID_CHARACTERS = 60, 200
@@ -67,8 +68,7 @@ def note_test_files(contamination: DataFrame, items: dict[str, int], work: Works
     ]
     work.stats["test_files"] = files = sorted(files, key=lambda each: -each[3])
     work.stats["notes"] += [
-        f"Test set {file}: {found:,} of {count:,} items found, in {holders:,} "
-        f"document{'s' * (holders != 1)}."
+        f"Test set {file}: {found:,} of {count:,} items found, in {counted(holders, 'document')}."
         for file, count, found, holders in files[:_FILES_SHOWN]
     ]
     if rest := files[_FILES_SHOWN:]:
@@ -96,9 +96,9 @@ def _line(label: str, documents: int | str, words: int | str, example: str = "")
 
 
 def _example(row: Any, documents: DataFrame) -> str:
-    name = _clipped(row.doc_id)
+    name = clipped(row.doc_id, _ID_CHARACTERS)
     if row.kept_id is not None:
-        return f"such as {name}, a copy of {_clipped(row.kept_id)}"
+        return f"such as {name}, a copy of {clipped(row.kept_id, _ID_CHARACTERS)}"
     if row.start is None:
         return f"such as {name}"
     holder = documents.where((F.col("doc_id") == row.doc_id) & (F.col("batch") == row.batch))
@@ -106,8 +106,4 @@ def _example(row: Any, documents: DataFrame) -> str:
     [(text,)] = holder.select(F.substring("text", row.start + 1, length)).collect()
     if text is None:  # The document is split.
         return f"such as {name}"
-    return f'such as "{_clipped(" ".join(text.split()), _EXAMPLE_CHARACTERS)}" in {name}'
-
-
-def _clipped(text: str, most: int = _ID_CHARACTERS) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
+    return f'such as "{clipped(" ".join(text.split()), _EXAMPLE_CHARACTERS)}" in {name}'

@@ -1,7 +1,5 @@
 """The table `clean`: the input's own rows, less the removals, with the cuts applied."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +11,7 @@ from spark_jobs.cleaning.tables import CLEAN, CLEAN_DUPLICATES, CUTS, REMOVALS
 from spark_jobs.corpus.chunks import text_bytes
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS
 from spark_jobs.pipeline.joins import join_by_shuffle
-from spark_jobs.pipeline.mapping import Rows, map_batches, union
+from spark_jobs.pipeline.mapping import Rows, map_each, union
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -48,12 +46,11 @@ def write_clean(
     rows = rows_with_text_fields(stored, documents, shape, work)
     rows = join_by_shuffle(rows, fates, DOCUMENT_KEY, "left", work.shuffle(text_bytes(work)))
 
-    def on_task(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-        for batch in batches:
-            kept = batch.filter(pc.invert(batch["is_removed"].fill_null(False)))
-            yield {"row": _with_cuts_applied(kept, shape)}
+    def cleaned(batch: pa.RecordBatch) -> Rows:
+        kept = batch.filter(pc.invert(batch["is_removed"].fill_null(False)))
+        return {"row": _with_cuts_applied(kept, shape)}
 
-    return as_columns(map_batches(rows, on_task, columns(row=shape.arrow_type)))
+    return as_columns(map_each(rows, cleaned, columns(row=shape.arrow_type)))
 
 
 def _with_cuts_applied(rows: pa.RecordBatch, shape: Shape) -> pa.Array:

@@ -15,6 +15,7 @@ from spark_jobs.pipeline.engines import engine_of
 from spark_jobs.pipeline.storage.properties import quoted
 from spark_jobs.sources.filesystems import spark_reason
 from spark_jobs.sources.schemas import fields_in
+from spark_jobs.terminal import abridged
 
 SIDES = ("input", "stats")
 
@@ -149,5 +150,4 @@ def _fault_of(value: Column, rows: DataFrame) -> str | None:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return (", ".join(names[:_MOST_LISTED]) or "no column") + more
+    return abridged(names, most=_MOST_LISTED) or "no column"

@@ -18,9 +18,18 @@ from spark_jobs.cleaning.options import OverlapOptions
 from spark_jobs.cleaning.tables import CONTAMINATION, FILTERED, TEST_RUNS
 from spark_jobs.corpus.chunks import map_split_documents, map_texts, text_bytes
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import MESSAGES, Arrays, Message, joined, partitioned, taken
-from spark_jobs.pipeline.mapping import map_batches
+from spark_jobs.kernels.messages import (
+    MESSAGES,
+    Arrays,
+    Message,
+    arrays_of,
+    by_hash_of,
+    joined,
+    partition_of,
+    partitioned,
+    taken,
+)
+from spark_jobs.pipeline.mapping import map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.interning import hash_strings
@@ -45,12 +54,10 @@ def find_contamination(
     by_run, by_document = work.shuffle(count * _BYTES_PER_RUN), work.shuffle(text_bytes(work))
 
     def sent(kind: str, arrays: Arrays) -> Iterator[Message]:
-        return partitioned(kind, partition_of(arrays["run"], by_run.partitions), arrays)
+        return by_hash_of(kind, "run", arrays, by_run.partitions)
 
-    def of_tests(batches: Iterator[pa.RecordBatch]) -> Iterator[Message]:
-        for rows in batches:
-            numbers = {name: rows[name].to_numpy() for name in ("run", "test_row")}
-            yield from sent("tests", numbers | {"test_file": rows["test_file"].cast(pa.string())})
+    def of_tests(rows: pa.RecordBatch) -> Iterator[Message]:
+        return sent("tests", arrays_of(rows.select(["run", "test_row", "test_file"])))
 
     def of_whole(rows: pa.Table) -> Iterator[Message]:
         words = plain_words(rows["text"])
@@ -60,7 +67,15 @@ def find_contamination(
         found = replace(words, first=first, starts=words.starts[starts], ends=ends)
         text, (start, end) = found.text_of_word(), found.character_spans()
         places = {"start": start, "end": end, "position": starts - words.first[text]}
-        return sent("corpus", {"run": runs, "words": lengths, **places, **_keys(rows, text)})
+        return sent(
+            "corpus",
+            {
+                "run": runs,
+                "words": lengths,
+                **places,
+                **arrays_of(rows.select(DOCUMENT_KEY).take(text)),
+            },
+        )
 
     def of_split(document: Iterator[pa.Table]) -> Iterator[Message]:
         held: list[Arrays] = []
@@ -73,7 +88,7 @@ def find_contamination(
             both, words_before = joined([*held, own]), words_before + len(start)
             starts, lengths, runs = known.find(both["hash"], np.array([0, len(both["hash"])]))
             places = taken(both, starts) | {"end": both["end"][starts + lengths - 1]}
-            places |= _keys(segment, np.zeros_like(starts))
+            places |= arrays_of(segment.select(DOCUMENT_KEY).take(np.zeros_like(starts)))
             yield from sent("corpus", {"run": runs, "words": lengths, **places})
             # The runs among these last words are found again, and merged with themselves.
             held = [taken(both, slice(-known.lengths[-1], None))]
@@ -85,7 +100,7 @@ def find_contamination(
 
     whole = documents.where(F.col("segments") == 0).select(*DOCUMENT_KEY, "text")
     sources = [
-        map_batches(test_runs, of_tests, MESSAGES),
+        map_each(test_runs, of_tests, MESSAGES),
         map_texts(whole, of_whole, MESSAGES, work),
     ]
     if segments is not None:
@@ -98,7 +113,3 @@ def find_contamination(
     return (
         spans.join(filtered, DOCUMENT_KEY, "left_anti") if work.manifest(FILTERED).rows else spans
     )
-
-
-def _keys(rows: pa.Table, chosen: np.ndarray) -> Arrays:
-    return {key: rows[key].take(chosen).combine_chunks().cast(pa.string()) for key in DOCUMENT_KEY}

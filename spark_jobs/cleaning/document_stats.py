@@ -23,25 +23,23 @@ _WITH_PERPLEXITY = replace(
 )
 
 
-@stage(reads=[DOCUMENTS, SEGMENTS], writes=[DOCUMENT_STATS], scope="batch")
+@stage(reads=[DOCUMENTS, SEGMENTS, PERPLEXITY], writes=[_WITH_PERPLEXITY], scope="batch")
 def measure_documents(
-    documents: DataFrame, segments: DataFrame | None, options: WordOptions, work: Workspace
+    documents: DataFrame,
+    segments: DataFrame | None,
+    perplexity: DataFrame | None,
+    options: WordOptions,
+    work: Workspace,
 ) -> DataFrame:
     """Text in; one row a document out, in no order."""
     whole = documents.where(F.col("segments") == 0).select(*DOCUMENT_KEY, "language", "text")
     measure = partial(measure_whole, options=options)
     stats = map_words(whole, measure, DOCUMENT_STATS.schema, options, work)
-    return stats if segments is None else union([stats, measure_split(segments, options, work)])
-
-
-@stage(reads=[DOCUMENTS, SEGMENTS, PERPLEXITY], writes=[_WITH_PERPLEXITY], scope="batch")
-def measure_scored_documents(
-    documents: DataFrame,
-    segments: DataFrame | None,
-    perplexity: DataFrame,
-    options: WordOptions,
-    work: Workspace,
-) -> DataFrame:
-    """`measure_documents` with a language model."""
-    stats = measure_documents.function(documents, segments, options, work)
+    if segments is not None:
+        stats = union([stats, measure_split(segments, options, work)])
+    if perplexity is None:
+        return stats
     return stats.join(perplexity.select(*DOCUMENT_KEY, "perplexity"), DOCUMENT_KEY, "left")
+
+
+measure_without_model = replace(measure_documents.without_last_table(), writes=(DOCUMENT_STATS,))

@@ -16,10 +16,23 @@ from spark_jobs.cleaning.run_filter import RunFilter, add_hashes, empty_bits, ru
 from spark_jobs.cleaning.tables import TEST_ITEMS, TEST_RUNS
 from spark_jobs.corpus.tables import segment_bytes
 from spark_jobs.kernels.arrays import Array, offsets_of
-from spark_jobs.kernels.chunks import in_sizes
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import MESSAGES, Arrays, Message, joined, partitioned, taken
-from spark_jobs.pipeline.mapping import Result, Results, Rows, map_batches, results_of, run_tasks
+from spark_jobs.kernels.distinct import begins_run, places_in_run, sums_by
+from spark_jobs.kernels.messages import (
+    MESSAGES,
+    Arrays,
+    Message,
+    arrays_in,
+    arrays_of,
+    by_hash_of,
+    sorted_by,
+    taken,
+)
+from spark_jobs.pipeline.mapping import (
+    Results,
+    Rows,
+    map_chunks,
+    run_tasks,
+)
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -104,14 +117,10 @@ def find_test_runs(test_items: DataFrame, options: OverlapOptions, work: Workspa
     work.stats["items"], size = {}, options.decontaminate_words
     if not work.manifest(TEST_ITEMS).rows:
         return work.empty(TEST_RUNS.schema)
-    chunk_bytes = segment_bytes(work.task_memory)
 
     def mapped(kernel: Callable[[_Fields], Results], schema: pa.Schema) -> DataFrame:
-        def on_task(batches: Iterator[pa.RecordBatch]) -> Iterator[Result]:
-            for items in in_sizes(batches, chunk_bytes):
-                yield from results_of(kernel(_Fields.of(items)))
-
-        return map_batches(test_items, on_task, schema)
+        size = segment_bytes(work.task_memory)
+        return map_chunks(test_items, lambda items: kernel(_Fields.of(items)), schema, None, size)
 
     runs = _count_items(work.keep(mapped(partial(_described, size), _ITEMS)), size, work)
     own = mapped(lambda fields: fields.hashes(*fields.own_runs(size), size), _HASHES)
@@ -174,50 +183,34 @@ def _occurrences(known: RunFilter, size: int, partitions: int, fields: _Fields) 
     is_whole = fields.counts_whole(size)[field] & (lengths == fields.sizes[field])
     arrays = fields.hashes(starts, lengths, size) | {
         "item": fields.item_hashes()[item],
-        "test_file": fields.items["test_file"].take(item).combine_chunks().cast(pa.string()),
-        "test_row": fields.items["test_row"].to_numpy()[item],
+        **arrays_of(fields.items.select(["test_file", "test_row"]).take(item)),
         "field": field - fields.first_field[item],
         "position": starts - fields.first[field],
         "is_own": (lengths == size) | is_whole,
         "is_long": fields.sizes[field] >= LONG_FIELD,
     }
-    return partitioned("occurrences", partition_of(arrays["run"], partitions), arrays)
+    return by_hash_of("occurrences", "run", arrays, partitions)
 
 
 def _judge(_: int, messages: Iterator[Message]) -> Iterator[Rows]:
     """A run has a row for each item that it names. A template has one, with its items' number."""
-    rows = joined(message.arrays for message in messages)
+    rows = arrays_in(messages)
     rows["file"] = pc.rank(rows["test_file"], tiebreaker="dense").to_numpy()
-    rows = _in_order(rows, "run", "item", "file", "test_row", "field", "position")
-    run = np.cumsum(_begins(rows, "run")) - 1
-    rows["sharing"] = np.bincount(run, _begins(rows, "run", "item")).astype(np.int64)[run]
+    rows = sorted_by(rows, "run", "item", "file", "test_row", "field", "position")
+    run = np.cumsum(begins_run(rows["run"])) - 1
+    rows["sharing"] = sums_by(run, begins_run(rows["run"], rows["item"]))[run]
     counts = rows["is_own"] & ((rows["sharing"] <= MOST_SHARING_ITEMS) | rows["is_long"])
-    is_template = rows["is_own"] & (np.bincount(run, counts) == 0)[run]
+    is_template = rows["is_own"] & (sums_by(run, counts) == 0)[run]
 
-    named = taken(rows, np.flatnonzero(counts))
-    named = taken(named, np.flatnonzero(_begins(named, "run", "item", "file")))
-    named = _in_order(named, "run", "file", "test_row")
-    places = np.arange(len(named["run"]))
-    places -= np.maximum.accumulate(places * _begins(named, "run", "file"))
-    named = taken(named, np.flatnonzero(places < MOST_NAMED_ITEMS))
+    named = taken(rows, counts)
+    named = taken(named, begins_run(named["run"], named["item"], named["file"]))
+    named = sorted_by(named, "run", "file", "test_row")
+    named = taken(named, places_in_run(begins_run(named["run"], named["file"])) < MOST_NAMED_ITEMS)
     yield named | {"template_of": np.zeros_like(named["run"])}
 
-    templates = taken(rows, np.flatnonzero(is_template))
-    templates = _in_order(templates, "run", "file", "test_row")
-    templates = taken(templates, np.flatnonzero(_begins(templates, "run")))
+    templates = sorted_by(taken(rows, is_template), "run", "file", "test_row")
+    templates = taken(templates, begins_run(templates["run"]))
     yield templates | {"template_of": templates["sharing"]}
-
-
-def _in_order(rows: Arrays, *names: str) -> Arrays:
-    keys = pa.table({name: rows[name] for name in names})
-    return taken(rows, pc.sort_indices(keys, [(name, "ascending") for name in names]).to_numpy())
-
-
-def _begins(rows: Arrays, *names: str) -> Array:
-    """Whether each row differs from the one before it in these columns."""
-    begins = np.ones(len(rows["run"]), np.bool_)
-    begins[1:] = np.any([rows[name][1:] != rows[name][:-1] for name in names], axis=0)
-    return begins
 
 
 def _notes_on_templates(judged: DataFrame, test_items: DataFrame) -> list[str]:

@@ -16,7 +16,7 @@ from pyspark.sql import functions as F
 from spark_jobs.cleaning.options import DecontaminateOptions
 from spark_jobs.cleaning.tables import TEST_ITEMS
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.mapping import Rows, map_batches, union
+from spark_jobs.pipeline.mapping import Rows, map_each, union
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.storage.store import SessionOnDemand, Store
@@ -24,9 +24,10 @@ from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.sources.files import InputFile
 from spark_jobs.sources.filesystems import ArrowFiles, full_address, origin_of, spark_address
 from spark_jobs.sources.listing import Listing, list_input
-from spark_jobs.sources.notes import abridged, place_of
+from spark_jobs.sources.notes import place_of
 from spark_jobs.sources.options import WHOLE_RECORDS
 from spark_jobs.sources.parsing import parse_files
+from spark_jobs.terminal import abridged
 
 _DIGEST_LENGTH = 16
 _READ_BYTES = 2**20
@@ -62,7 +63,7 @@ def read_test_sets(options: DecontaminateOptions, work: Workspace) -> DataFrame:
         return pa.Table.from_pylist(items, TEST_ITEMS.schema)
 
     records = _records(listing, work)
-    items = work.keep(map_batches(records, lambda rows: map(as_items, rows), TEST_ITEMS.schema))
+    items = work.keep(map_each(records, as_items, TEST_ITEMS.schema))
     filled = {name for (name,) in items.select("test_file").distinct().collect()}
     for path, addresses in listing.inputs.items():
         if filled.isdisjoint(by_address[address].name for address in addresses):

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from spark_jobs.duplicates.rule import digests
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import Array, in_code_points
 from spark_jobs.kernels.compilation import kernel
 from spark_jobs.kernels.messages import Arrays, taken
 from spark_jobs.text.code_points import character_at
@@ -50,12 +50,6 @@ def count_lines(words: Words) -> tuple[Array, Array]:
     return np.diff(breaks_before), last_end < offsets[1:]
 
 
-def digest_array(digest: Array) -> pa.Array:
-    """Digests in a form that Arrow can look up and number."""
-    buffer = pa.py_buffer(np.ascontiguousarray(digest))
-    return pa.Array.from_buffers(pa.binary(16), len(digest), [None, buffer])
-
-
 def _by_line(words: Words, *, ends_open: bool = False) -> tuple[Words, Arrays]:
     """The same words with each line as a text. `ends_open` adds an empty one after a last break."""
     ends = _line_ends(words.text, words.text_offsets)
@@ -67,9 +61,7 @@ def _by_line(words: Words, *, ends_open: bool = False) -> tuple[Words, Arrays]:
         offsets = np.append(offsets, offsets[-1:])
     first = np.searchsorted(words.starts, offsets)
     text = np.searchsorted(words.text_offsets[:-1], offsets[:-1], "right") - 1
-    continuations = np.flatnonzero(words.text & 0xC0 == 0x80)
-    characters = offsets - np.searchsorted(continuations, offsets)
-    origins = (words.text_offsets - np.searchsorted(continuations, words.text_offsets))[text]
+    characters, origins = in_code_points(words.text, offsets, words.text_offsets[text])
     return replace(words, first=first, text_offsets=offsets), {
         "text": text,
         "start": characters[:-1] - origins,
@@ -79,12 +71,8 @@ def _by_line(words: Words, *, ends_open: bool = False) -> tuple[Words, Arrays]:
     }
 
 
-def _has_signs(options: WordOptions) -> bool:
-    return options.tokenizer == "words"
-
-
 def _digests(by_line: Words, options: WordOptions) -> Array:
-    hashes = signed_hashes(by_line) if _has_signs(options) else by_line.hashes()
+    hashes = signed_hashes(by_line) if options.has_signs else by_line.hashes()
     sizes = np.diff(by_line.first)
     return digests(hashes, by_line.first, sizes, np.zeros_like(sizes)).T
 
@@ -105,7 +93,7 @@ def _pieces(
         lines |= {name: lines[name] + shift for name, shift in shifts.items()}
         words_before += len(words.codes)
 
-        hashes, edges = inner_hashes(by_line) if _has_signs(options) else (words.hashes(), None)
+        hashes, edges = inner_hashes(by_line) if options.has_signs else (words.hashes(), None)
         last = len(lines["text"]) - 1
         for line in sorted({0, last}):
             if line:
@@ -132,7 +120,7 @@ def _joined_line(fragments: Iterator[Segment], options: WordOptions) -> Arrays:
         return fragment
 
     digest, seen = np.zeros((1, 2), np.uint64), map(noted, fragments)
-    for fragment in sign_across_cuts(seen) if _has_signs(options) else seen:
+    for fragment in sign_across_cuts(seen) if options.has_signs else seen:
         hashes = fragment["hashes"].copy()
         hashes[_outer(hashes)] = fragment["outer"]
         size, before = np.array([len(hashes)]), np.array([fragment["first"] - line["first"]])

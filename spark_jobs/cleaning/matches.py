@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from spark_jobs.kernels.arrays import Array
 from spark_jobs.kernels.compilation import kernel
-from spark_jobs.kernels.messages import Arrays, Message, joined, split_first, taken
+from spark_jobs.kernels.messages import Arrays, Message, arrays_in, split_first, taken
 
 _SPAN = ("doc_id", "batch", "start", "end", "position", "words")
 
@@ -34,7 +34,7 @@ def match_runs(messages: Iterator[Message]) -> Iterator[Arrays]:
 
 def merge_spans(_: int, messages: Iterator[Message]) -> Arrays:
     """All that `match_runs` gave for some documents in; their maximal spans out."""
-    spans = joined(message.arrays for message in messages)
+    spans = arrays_in(messages)
     own = np.arange(len(spans["start"]))
     return _merged(spans, own, own + 1, spans, _numbered(spans["test_file"], spans["test_row"]))
 

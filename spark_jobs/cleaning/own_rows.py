@@ -7,12 +7,12 @@ from spark_jobs.pipeline.plan import fingerprint_of
 from spark_jobs.pipeline.storage.manifest import Manifest
 from spark_jobs.pipeline.tables import Table
 from spark_jobs.pipeline.workspace import Workspace
-from spark_jobs.sources.notes import abridged
 from spark_jobs.sources.rows.input_rows import INPUT_ROWS
 from spark_jobs.sources.rows.names import storable_names, storable_type
 from spark_jobs.sources.rows.packed_rows import joined_shape
 from spark_jobs.sources.rows.shapes import Path, Shape
 from spark_jobs.sources.rows.tagged_rows import all_packed
+from spark_jobs.terminal import abridged
 
 
 def rows_to_write(

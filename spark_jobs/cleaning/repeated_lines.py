@@ -9,18 +9,18 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from spark_jobs.cleaning.lines import digest_array, lines_in, lines_in_split
+from spark_jobs.cleaning.lines import lines_in, lines_in_split
 from spark_jobs.corpus.chunks import map_split_documents, map_words, text_bytes
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.hashing import partition_of
+from spark_jobs.kernels.distinct import number_distinct, places_among, sums_by
 from spark_jobs.kernels.messages import (
     MESSAGES,
     Arrays,
     Message,
     joined_chunks,
+    partition_of,
     partitioned,
     split_first,
     taken,
@@ -74,7 +74,7 @@ def find_repeated_lines(
         totals = _tally(tallies["digest"], tallies["place"], tallies["documents"])
         common = taken(totals, np.flatnonzero(totals["documents"] >= max(least, 2)))
         for lines in joined_chunks(of_lines, "first", lines_at_once):
-            found = pc.index_in(digest_array(lines["digest"]), digest_array(common["digest"]))
+            found = places_among(lines["digest"], common["digest"])
             lines = taken(lines, np.flatnonzero(found.is_valid()))
             first_copy = taken(common, found.drop_null().to_numpy())
             is_cut = lines["doc_number"] != first_copy["place"] >> _POSITION_BITS
@@ -96,11 +96,9 @@ def _places(lines: Arrays) -> Array:
 
 def _tally(digests: Array, places: Array, documents: Array) -> Arrays:
     """Each distinct line's first place and documents. Entries from one document count once."""
-    encoded = digest_array(digests).dictionary_encode()
-    codes, count = encoded.indices.to_numpy().astype(np.int64), len(encoded.dictionary)
-    first_places, entry_of = np.full(count, np.iinfo(np.int64).max), np.empty(count, np.int64)
+    distinct, codes = number_distinct(digests)
+    first_places = np.full(len(distinct), np.iinfo(np.int64).max)
     np.minimum.at(first_places, codes, places)
-    entry_of[codes] = np.arange(len(codes))
     # Most lines have one entry, and only the others can count a document twice.
     shared = np.flatnonzero(np.bincount(codes)[codes] > 1)
     pairs = codes[shared] << _POSITION_BITS | places[shared] >> _POSITION_BITS
@@ -108,8 +106,4 @@ def _tally(digests: Array, places: Array, documents: Array) -> Arrays:
     counted[shared] = 0
     once = shared[np.unique(pairs, return_index=True)[1]]
     counted[once] = documents[once]
-    return {
-        "digest": digests.take(entry_of, axis=0),
-        "place": first_places,
-        "documents": np.bincount(codes, counted, count).astype(np.int64),
-    }
+    return {"digest": distinct, "place": first_places, "documents": sums_by(codes, counted)}

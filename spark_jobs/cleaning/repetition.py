@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.cleaning.lines import count_lines, digest_array, lines_in
+from spark_jobs.cleaning.lines import count_lines, lines_in
 from spark_jobs.cleaning.tables import DUPLICATE_LENGTHS, NGRAM_SHARES, TOP_LENGTHS
-from spark_jobs.kernels.arrays import Array, offsets_of
+from spark_jobs.kernels.arrays import GOLDEN, Array, offsets_of
 from spark_jobs.kernels.compilation import kernel
-from spark_jobs.kernels.hashing import GOLDEN
+from spark_jobs.kernels.distinct import number_distinct
 from spark_jobs.kernels.messages import Arrays
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.words import Words
@@ -22,7 +22,7 @@ def measure_whole(rows: pa.Table, words: Words, options: WordOptions) -> Arrays:
     totals, ends_open = plain_totals(rows, words, lengths)
     lines = lines_in(words, options)
     lines["digest"][:, 0] += lines["text"].astype(np.uint64)
-    codes = digest_array(lines["digest"]).dictionary_encode().indices.to_numpy()
+    codes = number_distinct(lines["digest"])[1]
     # Codes are given in order, so a repeat brings none that is higher than all before it.
     is_repeat = np.diff(np.maximum.accumulate(codes), prepend=-1) == 0
     covered = _covered_characters(words.codes, offsets_of(lengths), words.first)

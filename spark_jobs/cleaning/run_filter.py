@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import GOLDEN, Array
 from spark_jobs.kernels.compilation import inlined, kernel
-from spark_jobs.kernels.hashing import GOLDEN, mix
+from spark_jobs.kernels.hashing import mix
 
 _LENGTH_BITS = 8
 _BYTES_PER_RUN, _LEAST_BYTES = 4, 2**16

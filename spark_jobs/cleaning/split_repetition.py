@@ -24,15 +24,19 @@ from spark_jobs.cleaning.repetition import (
 from spark_jobs.cleaning.tables import DOCUMENT_STATS, DUPLICATE_LENGTHS, NGRAM_SHARES, TOP_LENGTHS
 from spark_jobs.corpus.chunks import map_split_documents
 from spark_jobs.corpus.tables import DOCUMENT_KEY, SEGMENTS, segment_bytes
-from spark_jobs.kernels.arrays import Array, offsets_of
-from spark_jobs.kernels.hashing import GOLDEN, partition_of, shingle_hashes
+from spark_jobs.kernels.arrays import GOLDEN, Array, offsets_of
+from spark_jobs.kernels.distinct import begins_run, examples_of, number_distinct, sums_by
+from spark_jobs.kernels.hashing import shingle_hashes
 from spark_jobs.kernels.messages import (
     MESSAGES,
     Arrays,
     Message,
+    arrays_in,
+    arrays_of,
+    by_hash_of,
     by_kind,
     joined,
-    partitioned,
+    partition_of,
     split_first,
     taken,
 )
@@ -91,8 +95,8 @@ def _send_words(
             held = taken(held, slice(last_own - first_own, None))
     yield from _send_block(held, first_own, len(held["hashes"]), document, blocks, partitions)
     totals["lines"] += ends_open
-    key = {name: segment[name].combine_chunks().cast(pa.string()) for name in DOCUMENT_KEY}
-    yield from _send("totals", "document", totals | key | {"document": document}, partitions)
+    key = arrays_of(segment.select(DOCUMENT_KEY))
+    yield from by_hash_of("totals", "document", totals | key | {"document": document}, partitions)
 
 
 def _send_block(
@@ -113,7 +117,7 @@ def _send_block(
         is_own = (positions >= first) & (positions < last)
         sizes = (before[ends] - before[positions]) * is_own
         of_lengths.append(_tally(ngrams, length, is_own, sizes, document, block))
-    yield from _send("ngrams", "hash", joined(of_lengths), partitions)
+    yield from by_hash_of("ngrams", "hash", joined(of_lengths), partitions)
 
 
 def _send_lines(
@@ -123,7 +127,7 @@ def _send_lines(
     for lines in lines_in_split(chain([first], segments), options):
         hashes = lines["digest"][:, 0] ^ document
         ones = np.ones(len(hashes))
-        yield from _send(
+        yield from by_hash_of(
             "ngrams", "hash", _tally(hashes, _LINE, ones, ones, document, document), partitions
         )
 
@@ -136,43 +140,33 @@ def _ngrams(hashes: Array, length: int) -> Array:
 def _tally(
     hashes: Array, length: int, counts: Array, sizes: Array, document: Array, block: Array
 ) -> Arrays:
-    distinct, codes = _numbered(hashes)
+    distinct, codes = number_distinct(hashes)
     return {
         "hash": distinct,
         "length": np.full(len(distinct), length),
-        "count": np.bincount(codes, counts).astype(np.int64),
-        "size": np.bincount(codes, sizes).astype(np.int64),
+        "count": sums_by(codes, counts),
+        "size": sums_by(codes, sizes),
         "document": document.repeat(len(distinct)),
         "block": block.repeat(len(distinct)),
     }
 
 
-def _numbered(values: Array) -> tuple[Array, Array]:
-    encoded = pa.array(values).dictionary_encode()
-    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
-
-
-def _send(kind: str, key: str, arrays: Arrays, partitions: int) -> Iterator[Message]:
-    return partitioned(kind, partition_of(arrays[key], partitions), arrays)
-
-
 def _add_up(partitions: int, _: int, messages: Iterator[Message]) -> Iterator[Message]:
-    ngrams = joined(message.arrays for message in messages)
-    codes = _numbered(ngrams["hash"])[1]
-    counts = np.bincount(codes, ngrams["count"]).astype(np.int64)
-    sizes = np.bincount(codes, ngrams["size"]).astype(np.int64)
+    ngrams = arrays_in(messages)
+    codes = number_distinct(ngrams["hash"])[1]
+    counts = sums_by(codes, ngrams["count"])
+    sizes = sums_by(codes, ngrams["size"])
     asked = (counts[codes] > 1) & (ngrams["length"] > LONGEST_TOP)
     answers = {name: ngrams[name][asked] for name in ("hash", "block")}
-    yield from _send("repeated", "block", answers, partitions)
+    yield from by_hash_of("repeated", "block", answers, partitions)
 
-    entry_of = np.empty(len(counts), np.int64)
-    entry_of[codes] = np.arange(len(codes))
+    entry_of = examples_of(codes)
     lengths, documents = ngrams["length"][entry_of], ngrams["document"][entry_of]
     amounts = {"document": documents, "length": lengths, "count": counts, "size": sizes}
     # For lines, `count` becomes the distinct ones, and `size` is all of them.
     amounts["count"] = np.where(lengths == _LINE, 1, counts)
     is_needed = (lengths == _LINE) | ((lengths <= LONGEST_TOP) & (counts > 1))
-    yield from _send("amounts", "document", _reduced(taken(amounts, is_needed)), partitions)
+    yield from by_hash_of("amounts", "document", _reduced(taken(amounts, is_needed)), partitions)
 
 
 def _cover(partitions: int, _: int, messages: Iterator[Message]) -> Iterator[Message]:
@@ -193,7 +187,7 @@ def _cover(partitions: int, _: int, messages: Iterator[Message]) -> Iterator[Mes
             "count": np.zeros(len(sizes), np.int64),
             "size": np.array(sizes, np.int64),
         }
-        yield from _send("amounts", "document", amounts, partitions)
+        yield from by_hash_of("amounts", "document", amounts, partitions)
 
 
 def _reduced(amounts: Arrays) -> Arrays:
@@ -202,12 +196,11 @@ def _reduced(amounts: Arrays) -> Arrays:
         [-amounts["size"], -amounts["count"], amounts["length"], amounts["document"]]
     )
     amounts = taken(amounts, order)
-    begins = np.ones(len(order), np.bool_)
-    begins[1:] = (np.diff(amounts["document"]) != 0) | (np.diff(amounts["length"]) != 0)
+    begins = begins_run(amounts["document"], amounts["length"])
     reduced = taken(amounts, begins)
     is_top = np.isin(reduced["length"], TOP_LENGTHS)
     for name in ("count", "size"):
-        sums = np.bincount(np.cumsum(begins) - 1, amounts[name]).astype(np.int64)
+        sums = sums_by(np.cumsum(begins) - 1, amounts[name])
         reduced[name] = np.where(is_top, reduced[name], sums)
     return reduced
 

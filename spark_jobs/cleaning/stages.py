@@ -4,7 +4,7 @@ from spark_jobs.cleaning.clean import write_clean
 from spark_jobs.cleaning.contamination import find_contamination
 from spark_jobs.cleaning.cuts import find_cuts
 from spark_jobs.cleaning.deduplicated import DEDUPLICATED, drop_duplicates
-from spark_jobs.cleaning.document_stats import measure_documents, measure_scored_documents
+from spark_jobs.cleaning.document_stats import measure_documents, measure_without_model
 from spark_jobs.cleaning.filtering import filter_documents, filter_nothing
 from spark_jobs.cleaning.item_runs import find_test_runs
 from spark_jobs.cleaning.items import read_test_sets
@@ -38,7 +38,7 @@ def stages(settings: Settings) -> list[Stage]:
     return [
         store_rows,
         drop_duplicates,
-        measure_scored_documents if settings[ModelOptions].is_given else measure_documents,
+        measure_documents if settings[ModelOptions].is_given else measure_without_model,
         filter_documents if settings[FilterOptions].keep_if else filter_nothing,  # 1.
         read_test_sets,  # 2.
         find_test_runs,

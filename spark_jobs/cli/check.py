@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 
 from spark_jobs.cli.arguments import command_parser
 from spark_jobs.cli.printing import print_json, print_lines
-from spark_jobs.pipeline.settings import flag
 from spark_jobs.search.options import CheckOptions
+from spark_jobs.terminal import flag
 
 _READING_OPTIONS = (
     *("encoding", "text_column", "id_column", "language", "other_files"),

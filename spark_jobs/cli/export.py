@@ -10,7 +10,8 @@ from spark_jobs.cli.printing import print_lines
 from spark_jobs.errors import UserError
 from spark_jobs.export.options import MarkerOptions
 from spark_jobs.options import MemoryOptions, Options, Size
-from spark_jobs.pipeline.settings import Settings, flag
+from spark_jobs.pipeline.settings import Settings
+from spark_jobs.terminal import counted, flag
 
 _OF_TABLES = ("jsonl", "parquet", "csv")
 _OF_COUNTS = ("tsv", "srilm", "web1t")
@@ -50,8 +51,8 @@ def _table(flags: Namespace) -> Iterator[str]:
         overwrite=flags.overwrite,
         raw=flags.raw,
     )
-    in_files = f", in {_counted(done.files, 'file')}" if shard_size else ""
-    yield f"Wrote {_counted(done.rows, 'row')} of {flags.table} to {flags.to}{in_files}"
+    in_files = f", in {counted(done.files, 'file')}" if shard_size else ""
+    yield f"Wrote {counted(done.rows, 'row')} of {flags.table} to {flags.to}{in_files}"
     yield from done.notes
 
 
@@ -65,7 +66,7 @@ def _model(flags: Namespace) -> Iterator[str]:
     destination = Destination(flags.to, overwrite=flags.overwrite)
     folder = OutputFolder(flags.output)
     current_table(folder, "model")
-    yield f"Wrote {_counted(write_arpa(folder, destination), 'n-gram')} to {flags.to}"
+    yield f"Wrote {counted(write_arpa(folder, destination), 'n-gram')} to {flags.to}"
 
 
 def _counts(flags: Namespace) -> Iterator[str]:
@@ -80,7 +81,7 @@ def _counts(flags: Namespace) -> Iterator[str]:
     lines, formulas = export(
         store, flags.format, flags.to, options, overwrite=flags.overwrite, raw=flags.raw
     )
-    yield f"Wrote {_counted(lines, 'n-gram')} to {flags.to}"
+    yield f"Wrote {counted(lines, 'n-gram')} to {flags.to}"
     if formulas:
         yield formulas_note(formulas)
 
@@ -98,10 +99,6 @@ def _check_table(flags: Namespace, table: str) -> None:
             f"--format {flags.format} writes the table {table}. "
             f"For {flags.table}, give --format {', '.join(_OF_TABLES)}."
         )
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _parser() -> ArgumentParser:

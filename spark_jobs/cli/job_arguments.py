@@ -17,9 +17,9 @@ from spark_jobs.launch.engine_choice import Choice
 from spark_jobs.launch.on_demand import OnDemand, needs_of
 from spark_jobs.options import Options
 from spark_jobs.pipeline.plugins.user_pipeline import Pipeline, load_pipeline, read_toml
-from spark_jobs.pipeline.settings import flag
 from spark_jobs.sources.source import CatalogTable
 from spark_jobs.stages import DEFAULT_RESULTS, RESULTS
+from spark_jobs.terminal import flag
 
 
 class _JobParser(ArgumentParser):

@@ -17,7 +17,7 @@ from spark_jobs.clusters.vectors import DIMENSIONS, VECTORS, small_table
 from spark_jobs.clusters.weights import flattened, nearest_centres
 from spark_jobs.corpus.tables import DOCUMENT_KEY
 from spark_jobs.kernels.arrays import Array, unpack
-from spark_jobs.pipeline.mapping import Rows, map_batches
+from spark_jobs.pipeline.mapping import Rows, map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -52,7 +52,7 @@ def find_clusters(
 
     cluster, dimension = np.nonzero(centres)
     weights = {"cluster_id": cluster, "dimension": dimension, "weight": centres[cluster, dimension]}
-    clusters = map_batches(vectors, lambda batches: map(assign, batches), CLUSTERS.schema)
+    clusters = map_each(vectors, assign, CLUSTERS.schema)
     return clusters, small_table(weights, CENTRES, work)
 
 

@@ -11,7 +11,7 @@ from spark_jobs.clusters.options import VectorOptions
 from spark_jobs.clusters.weights import count_dimensions, weigh
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, segment_bytes
 from spark_jobs.counting.tables import ENCODED, VOCABULARY
-from spark_jobs.pipeline.mapping import Rows, map_batches, map_chunks
+from spark_jobs.pipeline.mapping import Rows, map_chunks, map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -54,7 +54,7 @@ def build_vectors(
     vectors = map_chunks(whole, lambda chunk: weighed(count(chunk)), _WEIGHTS, "ids", chunk_bytes)
     if work.manifest(ENCODED).stats.get("split_documents", True):
         totals = _added_up(map_chunks(encoded.where("split"), count, _COUNTS, "ids", chunk_bytes))
-        of_split = map_batches(totals, lambda batches: map(weighed, batches), _WEIGHTS)
+        of_split = map_each(totals, weighed, _WEIGHTS)
         vectors = vectors.unionByName(of_split)
     words = {"dimension": np.arange(len(idf)), "word": chosen["word"], "idf": idf}
     return vectors, small_table(words, DIMENSIONS, work)

@@ -8,7 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, segment_bytes
-from spark_jobs.pipeline.mapping import Result, Results, holding_gil, map_chunks, results_of
+from spark_jobs.pipeline.mapping import (
+    Result,
+    Results,
+    holding_gil,
+    map_chunks,
+    results_for,
+)
 from spark_jobs.pipeline.shuffle import Shuffle
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.options import WordOptions
@@ -71,8 +77,8 @@ def map_split_documents(
 
     def on_partition(_: int, chunks: Iterator[pa.Table]) -> Iterator[Result]:
         rows = (chunk.slice(row, 1) for chunk in chunks for row in range(len(chunk)))
-        for _key, of_document in groupby(rows, lambda row: row.select(DOCUMENT_KEY).to_pylist()):
-            yield from results_of(kernel(of_document))
+        by_key = groupby(rows, lambda row: row.select(DOCUMENT_KEY).to_pylist())
+        return results_for(kernel, (of_document for _, of_document in by_key))
 
     by_document = shuffle.by_hash(*DOCUMENT_KEY)
     return shuffle.stream(segments, by_document, on_partition, schema, [*DOCUMENT_KEY, "segment"])

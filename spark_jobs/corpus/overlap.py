@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from spark_jobs.corpus.tables import DOCUMENT_KEY, SEGMENT_COLUMNS, SEGMENT_KEY
 from spark_jobs.pipeline.engines import field_of_each
 from spark_jobs.pipeline.joins import join_by_shuffle
-from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_batches
+from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_each
 from spark_jobs.pipeline.shuffle import Shuffle
 from spark_jobs.pipeline.tables import columns
 
@@ -35,7 +35,7 @@ def with_following(
     size, offset = F.col("size"), F.col("offset")
     items = (F.octet_length(column) / item_bytes).cast("long").alias("size")
     sized = pieces.select(*SEGMENT_KEY, column, items)
-    heads = map_batches(sized, lambda batches: map(with_head, batches), _HEADS).where(size > 0)
+    heads = map_each(sized, with_head, _HEADS).where(size > 0)
 
     in_order = Window.partitionBy(*DOCUMENT_KEY).orderBy("segment")
     placed = heads.withColumn("offset", F.sum(size).over(in_order) - size)
@@ -44,12 +44,10 @@ def with_following(
     listed = placed.withColumn("later", later).select(
         *SEGMENT_KEY, offset, field_of_each(in_reach, "head").alias("heads")
     )
-    surroundings = map_batches(listed, lambda batches: map(join_heads, batches), _SURROUNDINGS)
+    surroundings = map_each(listed, join_heads, _SURROUNDINGS)
     extended = join_by_shuffle(pieces, surroundings, SEGMENT_KEY, "left", shuffle)
     # As a kernel, this stays fused with the caller's, and the engine never holds the segments.
-    return map_batches(
-        extended, lambda batches: map(_filled, batches), arrow_schema(extended.schema)
-    )
+    return map_each(extended, _filled, arrow_schema(extended.schema))
 
 
 def _filled(rows: pa.RecordBatch) -> Rows:

@@ -15,7 +15,7 @@ from spark_jobs.counting.tables import ENCODED, ENCODED_COLUMNS, VOCABULARY
 from spark_jobs.errors import UserError
 from spark_jobs.kernels.arrays import pack, unpack
 from spark_jobs.pipeline.joins import join_by_shuffle
-from spark_jobs.pipeline.mapping import map_batches, map_chunks
+from spark_jobs.pipeline.mapping import map_chunks, map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.markers import STOP
@@ -64,7 +64,7 @@ def encode(
     answers = join_tail(with_gaps, SEGMENT_KEY, vocabulary, by="word")
     shuffle = work.shuffle(corpus["text_bytes"])
     answered = join_by_shuffle(with_gaps.drop("asked"), answers, SEGMENT_KEY, "left", shuffle)
-    return map_batches(answered, lambda batches: map(_fill_gaps, batches), ENCODED_COLUMNS)
+    return map_each(answered, _fill_gaps, ENCODED_COLUMNS)
 
 
 def _encode_chunk(

@@ -16,7 +16,7 @@ from spark_jobs.corpus.split_documents import (
 )
 from spark_jobs.corpus.tables import DOCUMENTS, SEGMENTS, segment_bytes
 from spark_jobs.counting.tables import VOCABULARY
-from spark_jobs.kernels.chunks import for_each_group, in_chunks
+from spark_jobs.kernels.chunks import batched_by, for_each_group, in_chunks
 from spark_jobs.pipeline.mapping import map_batches
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
@@ -64,13 +64,12 @@ def count_words(
     chunk_bytes, held_bytes = segment_bytes(work.task_memory), work.task_memory // 8
 
     def count_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-        held: list[pa.Table] = []
-        for chunk in in_chunks(batches, "text", chunk_bytes):
-            held += for_each_group(chunk, "batch", count) if by_batch else count(chunk)
-            if sum(counts.nbytes for counts in held) > held_bytes:
-                yield _combined(held, also_by)
-                held = []
-        if held:
+        counted = (
+            counts
+            for chunk in in_chunks(batches, "text", chunk_bytes)
+            for counts in (for_each_group(chunk, "batch", count) if by_batch else count(chunk))
+        )
+        for held in batched_by(counted, lambda counts: counts.nbytes, held_bytes):
             yield _combined(held, also_by)
 
     texts = all_segments(documents, segments).select(

@@ -1,6 +1,7 @@
 """LSH: the groups of documents that may hold duplicates."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +9,14 @@ from pyspark.sql import DataFrame
 
 from spark_jobs.duplicates.minhash import SIGNATURE_VALUES, band_keys, band_size
 from spark_jobs.duplicates.signatures import signature_matrix
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.messages import MESSAGES, Message, joined, partitioned
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.kernels.chunks import in_chunks
+from spark_jobs.kernels.distinct import examples_of, number_distinct, sums_by
+from spark_jobs.kernels.grouping import by_high_bits
+from spark_jobs.kernels.messages import MESSAGES, Message, arrays_in
 from spark_jobs.kernels.union_find import smallest_connected
 from spark_jobs.pipeline.components import EDGES, connected_components
-from spark_jobs.pipeline.mapping import Rows, map_chunks
+from spark_jobs.pipeline.mapping import Rows, map_each
 from spark_jobs.pipeline.workspace import Workspace
 
 _BYTES_PER_ENTRY = 96
@@ -20,7 +24,7 @@ _ONE = np.uint64(1)
 
 
 def candidate_groups(
-    minhashes: DataFrame, documents: int, threshold: float, work: Workspace
+    minhashes: DataFrame, documents: int, shingle_size: int, threshold: float, work: Workspace
 ) -> DataFrame:
     """`digest_high` and `group`, for the word sequences that a chain of shared buckets connects.
 
@@ -30,32 +34,36 @@ def candidate_groups(
     band = band_size(threshold)
     bands = SIGNATURE_VALUES // band
     shuffle = work.shuffle(documents * bands * _BYTES_PER_ENTRY)
-    chunk_bytes = work.task_memory // (bands * _BYTES_PER_ENTRY) * 2 * SIGNATURE_VALUES
 
     def send_to_buckets(rows: pa.Table) -> Iterator[Message]:
-        nodes, originals = np.unique(rows["digest_high"].to_numpy(), return_index=True)
-        keys = band_keys(signature_matrix(rows["signature"])[originals], band) >> _ONE
+        nodes, codes = number_distinct(to_numpy(rows["digest_high"]))
+        distinct = rows.select(["signature", "words"]).take(examples_of(codes))
         # A bucket's lowest bit says whether the member is new.
-        is_new = np.isin(nodes, rows["digest_high"].filter(rows["is_new"]).to_numpy())
-        entries = {
-            "buckets": (keys << _ONE | is_new[:, None]).ravel(),
-            "nodes": nodes.repeat(bands),
-        }
-        return partitioned("entries", keys.ravel() % np.uint64(shuffle.partitions), entries)
+        buckets = band_keys(signature_matrix(distinct["signature"]), band) & ~_ONE
+        buckets |= (sums_by(codes, rows["is_new"].to_numpy()) > 0)[:, None]
+        # With so few shingles only an equal set reaches the threshold, and that shares every band.
+        shingles = np.maximum(to_numpy(distinct["words"]) - shingle_size + 1, 1)
+        is_tiny = shingles / (shingles + 1) < threshold
+        for chosen, used in (is_tiny, 1), (~is_tiny, bands):
+            keys = buckets[chosen, :used].ravel()
+            entries = {"buckets": keys, "nodes": nodes[chosen].view(np.uint64).repeat(used)}
+            yield from by_high_bits(keys, shuffle.partitions).messages("entries", entries)
 
-    signatures = minhashes.select("digest_high", "signature", "is_new")
-    messages = map_chunks(signatures, send_to_buckets, MESSAGES, "signature", chunk_bytes)
+    size, row_bytes = work.task_memory // 2, bands * _BYTES_PER_ENTRY
+    chunks = partial(in_chunks, column="signature", size=size, row_bytes=row_bytes)
+    signatures = minhashes.select("digest_high", "signature", "words", "is_new")
+    messages = map_each(signatures, send_to_buckets, MESSAGES, chunks)
     edges = shuffle.exchange([messages], _bucket_edges, EDGES)
     return connected_components(edges, documents, work).toDF("digest_high", "group")
 
 
 def _bucket_edges(_partition: int, messages: Iterator[Message]) -> Iterator[Rows]:
-    entries = joined(message.arrays for message in messages)
+    entries = arrays_in(messages)
     shared = _maybe_shared(entries["buckets"])
     if not len(shared):
         return
     order = shared[np.argsort(entries["buckets"][shared])]
-    buckets, nodes = entries["buckets"][order], entries["nodes"][order]
+    buckets, nodes = entries["buckets"][order], entries["nodes"][order].view(np.int64)
     # New members sort last, so each member links to its bucket's last one, if that is new.
     lasts = np.flatnonzero(np.append(np.diff(buckets >> _ONE) != 0, True))
     last = np.repeat(lasts, np.diff(lasts, prepend=-1))
@@ -67,7 +75,8 @@ def _bucket_edges(_partition: int, messages: Iterator[Message]) -> Iterator[Rows
 def _maybe_shared(buckets: Array) -> Array:
     """The entries whose bucket may have another. Most are alone, and `sort` beats `argsort`."""
     index_bits = np.uint64(len(buckets).bit_length())
-    tagged = buckets >> index_bits << index_bits | np.arange(len(buckets), dtype=np.uint64)
+    # Without the bit that says what is new. The highest bits, which chose the partition, go too.
+    tagged = buckets >> _ONE << index_bits | np.arange(len(buckets), dtype=np.uint64)
     tagged.sort()
     continues = np.append(False, (tagged[1:] ^ tagged[:-1]) >> index_bits == 0)
     return np.asarray(tagged[continues | np.roll(continues, -1)] & (_ONE << index_bits) - _ONE)

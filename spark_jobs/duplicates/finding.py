@@ -6,9 +6,10 @@ from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
 from spark_jobs.duplicates.candidates import candidate_groups
-from spark_jobs.duplicates.keep_order import with_preferences, with_rank
+from spark_jobs.duplicates.keep_order import keep_order, with_order
 from spark_jobs.duplicates.keepers import SETS, find_keepers
 from spark_jobs.duplicates.options import ShingleOptions, ThresholdOptions
+from spark_jobs.duplicates.originals import DIGEST, originals_of
 from spark_jobs.duplicates.shingling import HashedTexts, hash_segments, map_documents, map_segments
 from spark_jobs.duplicates.signatures import MINHASHES
 from spark_jobs.duplicates.tables import DUPLICATES, PREFERENCES
@@ -17,41 +18,6 @@ from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.options import WordOptions
 
-_DIGEST = ["digest_high", "digest_low"]
-
-
-@stage(reads=[DOCUMENTS, SEGMENTS, MINHASHES], writes=[DUPLICATES], scope="history", version=2)
-def find_duplicates(
-    documents: DataFrame,
-    segments: DataFrame | None,
-    minhashes: DataFrame,
-    options: WordOptions,
-    shingles: ShingleOptions,
-    similar: ThresholdOptions,
-    work: Workspace,
-) -> DataFrame:
-    """Text and signatures in; one row for each duplicate out, in no order."""
-    contenders = _contenders(minhashes, work)
-    groups = candidate_groups(contenders, work.manifest(MINHASHES).rows, similar.threshold, work)
-    candidates = contenders.join(groups, "digest_high", "inner")
-    members = _originals(candidates, work, "group").select(
-        "rank.doc_id",
-        "rank.batch",
-        "group",
-        "rank",
-        (-F.col("rank.fewer_words")).alias("size"),
-        (~F.col("rank.batch").isin(*work.stale_batches)).alias("stays"),
-    )
-
-    def sets_of(chosen: DataFrame) -> DataFrame:
-        return _shingle_sets(chosen, documents, segments, options, shingles.shingle_size, work)
-
-    verdicts = find_keepers(members, sets_of, similar.threshold, work)
-    new = contenders.where("is_new")
-    if work.previous is not None:
-        contenders = contenders.join(new.select("digest_high"), "digest_high", "left_semi")
-    return _with_exact_copies(new, _originals(contenders, work), verdicts)
-
 
 @stage(
     reads=[DOCUMENTS, SEGMENTS, MINHASHES, PREFERENCES],
@@ -59,21 +25,34 @@ def find_duplicates(
     scope="history",
     version=2,
 )
-def find_preferred_duplicates(
+def find_duplicates(
     documents: DataFrame,
     segments: DataFrame | None,
     minhashes: DataFrame,
-    preferences: DataFrame,
+    preferences: DataFrame | None,
     options: WordOptions,
     shingles: ShingleOptions,
     similar: ThresholdOptions,
     work: Workspace,
 ) -> DataFrame:
-    """`find_duplicates` under a keep rule."""
-    preferred = with_preferences(minhashes, preferences)
-    return find_duplicates.function(
-        documents, segments, preferred, options, shingles, similar, work
+    """Text and signatures in; one row for each duplicate out, in no order."""
+    contenders, count = _contenders(minhashes, work), work.manifest(MINHASHES).rows
+    groups = candidate_groups(contenders, count, shingles.shingle_size, similar.threshold, work)
+    ranked = with_order(contenders.drop("signature"), preferences, work)
+    originals = work.keep(originals_of(ranked, groups, count, work))
+    members = originals.where(F.col("group").isNotNull()).select(
+        *DOCUMENT_KEY,
+        "group",
+        F.struct(*keep_order()).alias("rank"),
+        F.col("words").alias("size"),
+        (~F.col("batch").isin(*work.stale_batches)).alias("stays"),
     )
+
+    def sets_of(chosen: DataFrame) -> DataFrame:
+        return _shingle_sets(chosen, documents, segments, options, shingles.shingle_size, work)
+
+    verdicts = find_keepers(members, sets_of, similar.threshold, work)
+    return _with_exact_copies(contenders.where("is_new"), originals, verdicts)
 
 
 def _contenders(minhashes: DataFrame, work: Workspace) -> DataFrame:
@@ -82,11 +61,6 @@ def _contenders(minhashes: DataFrame, work: Workspace) -> DataFrame:
     if work.previous is not None:
         worded = worded.join(work.previous, DOCUMENT_KEY, "left_anti")
     return worded.withColumn("is_new", F.col("batch").isin(*work.stale_batches))
-
-
-def _originals(contenders: DataFrame, work: Workspace, *also_by: str) -> DataFrame:
-    """The `rank` of the first document with each sequence of signed words."""
-    return with_rank(contenders, work).groupBy(*_DIGEST, *also_by).agg(F.min("rank").alias("rank"))
 
 
 def _shingle_sets(
@@ -121,22 +95,15 @@ def _shingle_sets(
 
 def _with_exact_copies(worded: DataFrame, originals: DataFrame, verdicts: DataFrame) -> DataFrame:
     """An exact copy gets its original's verdict, or is a duplicate of it if that is kept."""
-    original = ["original_id", "original_batch"]
-    fates = originals.select(
-        *_DIGEST,
-        F.col("rank.doc_id").alias("original_id"),
-        F.col("rank.batch").alias("original_batch"),
-    ).join(
-        verdicts.withColumnsRenamed({"doc_id": "original_id", "batch": "original_batch"}),
-        original,
-        "left",
-    )
+    as_original = {"doc_id": "original_id", "batch": "original_batch"}
+    fates = originals.select(*DIGEST, *DOCUMENT_KEY).join(verdicts, DOCUMENT_KEY, "left")
     is_near = F.col("kept_id").isNotNull()
     is_copy = (F.col("doc_id") != F.col("original_id")) | (
         F.col("batch") != F.col("original_batch")
     )
     return (
-        worded.join(fates, _DIGEST, "inner")
+        fates.withColumnsRenamed(as_original)
+        .join(worded.select(*DIGEST, *DOCUMENT_KEY), DIGEST, "inner")
         .where(is_near | is_copy)
         .select(
             *DOCUMENT_KEY,

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS
+from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENT_LABELS, DOCUMENTS
 from spark_jobs.duplicates.keep_options import KeepOptions
 from spark_jobs.duplicates.tables import PREFERENCES
 from spark_jobs.errors import UserError
@@ -16,7 +16,7 @@ from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.sources.rows.input_rows import INPUT_ROWS, rows_for_query
 from spark_jobs.sources.schemas import fields_in, find_column
 
-_OF_DOCUMENTS = ("collection", "source", "language")
+_OF_DOCUMENTS = [name for name in DOCUMENT_LABELS if name not in DOCUMENT_KEY]
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _LIKE_A_DATE = rf"(?i)^\d+[./-]\d+[./-]\d+|\b{_MONTH}\b.*\b\d{{4}}\b"
 

@@ -7,6 +7,7 @@ duplicates, side by side; the documents left over are narrowed down and go round
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from pyspark.sql import functions as F
 from spark_jobs.corpus.tables import DOCUMENT_KEY
 from spark_jobs.duplicates.jaccard import NO_MATCH, earliest_kept_matches, rarest_first
 from spark_jobs.duplicates.narrowing import narrow
-from spark_jobs.kernels.chunks import in_whole_groups
+from spark_jobs.kernels.distinct import begins_run
 from spark_jobs.pipeline.mapping import Rows, union
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -92,26 +93,20 @@ def _in_blocks(members: DataFrame, work: Workspace, is_first_round: bool) -> Dat
 def _verify(sets: DataFrame, threshold: float, tokens: int, work: Workspace) -> DataFrame:
     """One round. Duplicates come back with a keeper, the undecided with their tokens."""
     chunk_bytes = work.task_memory // _BYTES_PER_TOKEN // 4
-
-    def on_partition(_: int, tables: Iterator[pa.Table]) -> Iterator[Rows]:
-        batches = (batch for table in tables for batch in table.to_batches())
-        for tiles in in_whole_groups(batches, "tile_key", chunk_bytes):
-            yield from _verify_tiles(tiles, threshold)
-
     every_tile = F.sequence(F.lit(1), F.greatest("last_block", F.lit(1)))
     tiles = F.when(F.col("block") == 0, every_tile).otherwise(F.array("block"))
     tiled = sets.withColumn("tile", F.explode(tiles))
     keyed = tiled.withColumn("tile_key", F.xxhash64("group", "tile"))
     shuffle = work.shuffle(tokens * _BYTES_PER_TOKEN)
-    by_tile = shuffle.by_hash("tile_key")
-    return shuffle.stream(keyed, by_tile, on_partition, _OUTCOMES, ["tile_key", "place"])
+    verify = partial(_verify_tiles, threshold=threshold)
+    return shuffle.group(keyed, ["tile_key", "place"], verify, _OUTCOMES, chunk_bytes)
 
 
 def _verify_tiles(rows: pa.Table, threshold: float) -> Iterator[Rows]:
     tile_keys, places, tiles, blocks = (
         rows[name].to_numpy() for name in ("tile_key", "place", "tile", "block")
     )
-    begins_set = np.append(True, (tile_keys[1:] != tile_keys[:-1]) | (places[1:] != places[:-1]))
+    begins_set = begins_run(tile_keys, places)
     set_of_row, first_rows = np.cumsum(begins_set, dtype=np.int32) - 1, np.flatnonzero(begins_set)
     lengths = pc.list_value_length(rows["tokens"]).to_numpy()
     # Salted with their tile, the tokens of different tiles never meet.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import GOLDEN, Array
 from spark_jobs.kernels.compilation import kernel
-from spark_jobs.kernels.hashing import GOLDEN, mix
+from spark_jobs.kernels.hashing import mix
 
 SIGNATURE_VALUES = 128
 NO_MINIMUM = 0xFFFFFFFF
@@ -32,15 +32,15 @@ def digests(words: Array, first: Array, own: Array, words_before: Array) -> Arra
 
 
 @kernel
-def minima(shingles: Array, offsets: Array) -> Array:
-    """For each text, its smallest shingle under each of the signature's permutations."""
-    smallest = np.full((len(offsets) - 1, SIGNATURE_VALUES), NO_MINIMUM, np.uint32)
+def minima(shingles: Array, starts: Array, ends: Array) -> Array:
+    """For each text, its smallest uint32 shingle under each of the signature's permutations."""
+    smallest = np.empty((len(starts), SIGNATURE_VALUES), np.uint32)
+    of_text = np.empty(SIGNATURE_VALUES, np.uint32)
     for text in range(len(smallest)):
-        of_text = np.full(SIGNATURE_VALUES, NO_MINIMUM, np.uint32)
-        for shingle in shingles[offsets[text] : offsets[text + 1]]:
-            short = np.uint32(shingle)
+        of_text[:] = NO_MINIMUM
+        for shingle in shingles[starts[text] : ends[text]]:
             for value in range(SIGNATURE_VALUES):
-                permuted = np.uint32(np.uint32(short ^ _MASKS[value]) * _MULTIPLIERS[value])
+                permuted = np.uint32(np.uint32(shingle ^ _MASKS[value]) * _MULTIPLIERS[value])
                 of_text[value] = min(of_text[value], permuted)
         for value in range(SIGNATURE_VALUES):
             smallest[text, value] = of_text[value]

@@ -1,7 +1,7 @@
 """The rule of duplicates, for a feature that applies it to some documents, or to lines."""
 
-from spark_jobs.duplicates.finding import find_duplicates, find_preferred_duplicates
-from spark_jobs.duplicates.keep_options import KeepOptions
+from spark_jobs.duplicates.finding import find_duplicates
+from spark_jobs.duplicates.keep_order import by_keep_rule
 from spark_jobs.duplicates.minhash import digests
 from spark_jobs.duplicates.signatures import MINHASHES
 from spark_jobs.duplicates.tables import DUPLICATES
@@ -14,5 +14,5 @@ __all__ = ["MINHASHES", "digests", "find_duplicates_among"]
 
 def find_duplicates_among(minhashes: Table, duplicates: Table, settings: Settings) -> Stage:
     """The stage that writes `duplicates` for the documents in a subset of `MINHASHES`."""
-    finding = find_preferred_duplicates if settings[KeepOptions].is_given else find_duplicates
+    finding = by_keep_rule(find_duplicates, settings)
     return finding.rewired({MINHASHES: minhashes, DUPLICATES: duplicates})

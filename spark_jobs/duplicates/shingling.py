@@ -55,7 +55,7 @@ def map_documents(
     """Give `function` the hashed words of whole documents, a chunk at a time."""
 
     def hashed(rows: pa.Table, words: Words) -> Rows:
-        hashes = signed_hashes(words) if _has_signs(options) else words.hashes()
+        hashes = signed_hashes(words) if options.has_signs else words.hashes()
         own = np.diff(words.first)
         return function(HashedTexts(rows, hashes, words.first, own, np.zeros_like(own)))
 
@@ -67,7 +67,7 @@ def hash_segments(
 ) -> DataFrame:
     """The word hashes of each segment, with those of the `reach` words after it."""
     texts = segments.select(*SEGMENT_KEY, "language", "text")
-    if _has_signs(options):
+    if options.has_signs:
         hashed = _signed_at_cuts(
             work.keep(map_words(texts, _with_edges, _OPEN, options, work)), work
         )
@@ -89,11 +89,6 @@ def map_segments(
         return function(HashedTexts(rows, words.copy(), *places))
 
     return map_chunks(hashed, on_chunk, schema, "hashes", segment_bytes(work.task_memory))
-
-
-def _has_signs(options: WordOptions) -> bool:
-    """The other built-in tokenizers keep signs in their words, and a user's own decides itself."""
-    return options.tokenizer == "words"
 
 
 def _with_hashes(rows: pa.Table, words: Words) -> Rows:

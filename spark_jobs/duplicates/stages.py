@@ -1,9 +1,9 @@
 """The stages behind keep rules, and behind counting without duplicates."""
 
 from spark_jobs.corpus.order import DOCUMENT_ORDER, number_documents
-from spark_jobs.duplicates.finding import find_preferred_duplicates
-from spark_jobs.duplicates.keep_options import CountedOptions, KeepOptions
-from spark_jobs.duplicates.keep_order import number_in_keep_order, number_in_preferred_order
+from spark_jobs.duplicates.finding import find_duplicates
+from spark_jobs.duplicates.keep_options import CountedOptions
+from spark_jobs.duplicates.keep_order import by_keep_rule, number_in_keep_order
 from spark_jobs.duplicates.keep_rules import rank_documents
 from spark_jobs.duplicates.kept import KEPT, keep_documents
 from spark_jobs.pipeline.settings import Settings
@@ -28,10 +28,9 @@ def stages(settings: Settings) -> list[Stage]:
 def adapted(pipeline: list[Stage], settings: Settings) -> list[Stage]:
     """The pipeline as the keep rule and counting without duplicates change it."""
     by_name = {stage.name: stage for stage in pipeline}
-    if settings[KeepOptions].is_given:
-        by_name |= {
-            each.name: each for each in (find_preferred_duplicates, number_in_preferred_order)
-        }
+    by_name |= {
+        each.name: by_keep_rule(each, settings) for each in (find_duplicates, number_in_keep_order)
+    }
     if settings[CountedOptions].count_deduplicated:
         of_kept = [name for name in (*_COUNTED, *_WEIGHED) if name in by_name]
         by_name |= {name: by_name[name].rewired(KEPT) for name in of_kept}

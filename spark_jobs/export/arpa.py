@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import Array, to_numpy
 from spark_jobs.model.arpa_text import arpa_lines
 from spark_jobs.model.tables import MODEL
-from spark_jobs.results.arrow_values import scalar, to_numpy
+from spark_jobs.results.arrow_values import scalar
 from spark_jobs.results.files.destination import Destination
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.table_reader import RowGroup, in_parallel

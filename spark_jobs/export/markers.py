@@ -10,7 +10,7 @@ from spark_jobs.counting.marking import CLOSING, MARKERS, OPENING, UNKNOWN, esca
 from spark_jobs.counting.tables import ENCODED, VOCABULARY
 from spark_jobs.export.options import MarkerOptions
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.pipeline.mapping import Rows, map_batches, union
+from spark_jobs.pipeline.mapping import Rows, map_each, union
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
@@ -36,7 +36,7 @@ def mark_vocabulary(vocabulary: DataFrame, options: MarkerOptions, work: Workspa
         return rows.drop_columns("word").append_column("word", escaped(rows["word"], in_use))
 
     moved = vocabulary.withColumn("word_id", F.col("word_id") + len(MARKERS))
-    words = map_batches(moved, lambda batches: map(escape, batches), VOCABULARY.schema)
+    words = map_each(moved, escape, VOCABULARY.schema)
     markers = work.spark.createDataFrame(
         pa.table([MARKERS, range(len(MARKERS))], schema=_MARKER_ROWS)
     )

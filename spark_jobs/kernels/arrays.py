@@ -9,6 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""2⁶⁴ over the golden ratio. Multiplying by it scrambles an integer's high bits."""
+
 
 def offsets_of(lengths: Array) -> Array:
     """Where each of these consecutive runs starts, and where the last one ends."""
@@ -17,17 +20,27 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy even a single chunk."""
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
+    """A view of numbers without nulls. Arrow's own imports pandas, which would double a look-up."""
+    return np.from_dlpack(contiguous(column)) if len(column) else np.empty(0, np.int64)
+
+
 def unpack(column: pa.Array | pa.ChunkedArray, dtype: DTypeLike) -> tuple[Array, Array]:
     """A binary column whose values are arrays of `dtype`: all items, and each row's offset."""
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    column = column.cast(pa.binary())
+    column = contiguous(column).cast(pa.binary())
     _, offset_buffer, data = column.buffers()
     if len(column) == 0 or data is None:
-        return _read_only(np.empty(0, dtype)), np.zeros(len(column) + 1, np.int32)
+        return read_only(np.empty(0, dtype)), np.zeros(len(column) + 1, np.int32)
     offsets = np.frombuffer(offset_buffer, np.int32)[column.offset :][: len(column) + 1]
     items = np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]].view(dtype)
-    return _read_only(items), (offsets - offsets[0]) // np.int32(items.itemsize)
+    return read_only(items), (offsets - offsets[0]) // np.int32(items.itemsize)
 
 
 def pack(items: Array, offsets: Array) -> pa.BinaryArray:
@@ -46,6 +59,12 @@ def strings_from(text: Array, offsets: Array) -> pa.StringArray:
     return pack(text, offsets).view(pa.string())
 
 
+def in_code_points(text: Array, *byte_offsets: Array) -> list[Array]:
+    """Offsets into UTF-8 bytes, as offsets into their characters."""
+    continuations = np.flatnonzero(text & 0xC0 == 0x80)
+    return [each - np.searchsorted(continuations, each) for each in byte_offsets]
+
+
 def octets(text: Array) -> Array:
     """A view whose item i is the eight bytes from `text[i]` on. The last seven start none."""
     return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
@@ -56,7 +75,7 @@ def padded(text: Array) -> Array:
     return np.concatenate([text, np.zeros(16, np.uint8)])
 
 
-def _read_only(array: Array) -> Array:
-    # numba compiles a kernel again for each of writable and read-only arguments.
+def read_only(array: Array) -> Array:
+    """numba compiles a kernel again for each of writable and read-only arguments."""
     array.flags.writeable = False
     return array

@@ -8,16 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+ROW_BYTES = 16
+"""What a row weighs in a chunk, beside its value."""
+
 _COALESCED_BYTES, _MOST_COALESCED = 2 * 2**20, 64
 
 
-def in_chunks(batches: Iterable[pa.RecordBatch], column: str, size: int) -> Iterator[pa.Table]:
+def in_chunks(
+    batches: Iterable[pa.RecordBatch], column: str, size: int, row_bytes: int = ROW_BYTES
+) -> Iterator[pa.Table]:
     """Regroup rows so that `column` holds about `size` bytes at a time, or else one row."""
     held: list[pa.RecordBatch] = []
     room = size
     for batch in batches:
-        # A row weighs something even when its value is empty.
-        ends = np.cumsum(pc.binary_length(batch[column]).fill_null(0).to_numpy() + 16)
+        ends = np.cumsum(pc.binary_length(batch[column]).fill_null(0).to_numpy() + row_bytes)
         start = 0
         while start < len(batch):
             taken = ends[start - 1] if start else 0
@@ -107,3 +111,22 @@ def coalesced(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             held_bytes += size
     if held:
         yield from pa.Table.from_batches(held).combine_chunks().to_batches()
+
+
+def batched_by[Item](
+    items: Iterable[Item], weigh: Callable[[Item], int], weight: int
+) -> Iterator[list[Item]]:
+    """Runs of items that each just reach a weight, but for the last."""
+    held: list[Item] = []
+    room = weight
+    for item in items:
+        held.append(item)
+        if (room := room - weigh(item)) <= 0:
+            yield held
+            held, room = [], weight
+    if held:
+        yield held
+
+
+def batches_of(tables: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
+    return (batch for table in tables for batch in table.to_batches())

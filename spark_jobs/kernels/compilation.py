@@ -19,10 +19,13 @@ def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> 
     name = function.__qualname__
     # numba files the code under this name, and would not notice an edit to another file's kernel.
     function.__qualname__ = f"{name}_{_source_digest(function.__module__):x}"
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    jit = partial(numba.njit, function, **options)
     compiled: Any = _cached(jit) or _cached_in(private_temporary_folder(), jit) or jit()
     # Sent to a worker by name. numba would send its source, to be compiled again in every run.
     compiled.__reduce_ex__ = lambda _protocol: name
+    if hasattr(compiled, "get_call_template"):  # Not under NUMBA_DISABLE_JIT.
+        compiled.get_call_template = partial(_for_any_value, compiled.get_call_template)
     return cast(Function, compiled)
 
 
@@ -30,6 +33,11 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel's inner loop, compiled into its caller. It makes and returns no array."""
     # numba's runtime would count a reference to each array at each call.
     return kernel(function, forceinline=True, _nrt=False)
+
+
+def _for_any_value(template_for: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
+    """numba would compile a kernel again for each constant that another kernel passes to it."""
+    return template_for(tuple(map(numba.types.unliteral, arguments)), keywords)
 
 
 def _cached(jit: Callable[..., Any]) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from spark_jobs.kernels.arrays import Array
 from spark_jobs.kernels.compilation import kernel
+from spark_jobs.kernels.messages import Arrays, Message, taken
 
 
 class Grouping(NamedTuple):
@@ -20,6 +21,24 @@ class Grouping(NamedTuple):
         """The groups that are not empty."""
         for group in np.flatnonzero(np.diff(self.offsets)).tolist():
             yield group, slice(self.offsets[group], self.offsets[group + 1])
+
+    def messages(self, kind: str, vectors: Arrays) -> Iterator[Message]:
+        """As `partitioned`, in one pass over each vector."""
+        moved = {name: scattered(values, self.places) for name, values in vectors.items()}
+        return (Message(group, kind, taken(moved, its)) for group, its in self.slices())
+
+
+def by_high_bits(hashes: Array, groups: int) -> Grouping:
+    """Groups that are equal ranges of uint64 values."""
+    return grouping(_scaled(hashes, groups), groups)
+
+
+@kernel
+def _scaled(hashes: Array, groups: int) -> Array:
+    scaled, half = np.empty(len(hashes), np.int32), np.uint64(32)
+    for item in range(len(hashes)):
+        scaled[item] = (hashes[item] >> half) * np.uint64(groups) >> half
+    return scaled
 
 
 @kernel

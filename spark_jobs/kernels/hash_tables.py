@@ -12,9 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import GOLDEN, Array
 from spark_jobs.kernels.compilation import inlined, kernel
-from spark_jobs.kernels.hashing import GOLDEN
 
 MISSING = np.uint64(2**64 - 1)
 """The value of an empty slot, and of a key that is not there."""

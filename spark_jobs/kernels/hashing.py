@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import GOLDEN, Array
 from spark_jobs.kernels.compilation import inlined, kernel
-
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
@@ -46,9 +44,3 @@ def shingle_hashes(
                 found += 1
         offsets[text + 1] = found
     return shingles[:found], offsets
-
-
-def partition_of(values: Array, partitions: int) -> Array:
-    """An even spread of any integers over partitions (Fibonacci hashing)."""
-    scrambled = values.astype(np.uint64) * GOLDEN >> np.uint64(32)
-    return np.asarray(scrambled * np.uint64(partitions) >> np.uint64(32), np.int64)

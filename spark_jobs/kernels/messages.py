@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from spark_jobs.kernels.arrays import GOLDEN, contiguous, to_numpy
+from spark_jobs.kernels.chunks import batched_by
 
 Arrays = dict[str, Any]
 """numpy arrays, and Arrow arrays for strings. A vector of signed integers arrives as int64."""
@@ -62,24 +66,39 @@ def unpacked(value: pa.BinaryScalar, *, widened: bool = True) -> Arrays:
     row = pa.ipc.open_stream(value.as_buffer()).read_next_batch()
     opaque = row.schema.metadata or {}
     return {
-        name: integers(row[name].values).view(_dtype(opaque[name.encode()]))
+        name: to_numpy(row[name].values).view(_dtype(opaque[name.encode()]))
         if name.encode() in opaque
         else _from_arrow(row[name].values, widened)
         for name in row.schema.names
     }
 
 
-def integers(values: pa.Array) -> Any:
-    """A view. Arrow's `to_numpy` imports pandas, which would double the time of a look-up."""
-    return np.from_dlpack(values) if len(values) else np.empty(0, np.int64)
+def arrays_of(rows: pa.Table | pa.RecordBatch) -> Arrays:
+    """Columns of strings, and of numbers without nulls, as a message takes them."""
+    columns = zip(rows.column_names, map(contiguous, rows.columns), strict=True)
+    return {
+        name: values.to_numpy(zero_copy_only=False)
+        if pa.types.is_primitive(values.type)
+        else values.cast(pa.string())
+        for name, values in columns
+    }
 
 
 def taken(arrays: Arrays, rows: Any) -> Arrays:
-    """Some rows of arrays that are equally long."""
+    """Some rows of arrays that are equally long, by their indices, a mask or a slice."""
+    if isinstance(rows, slice):
+        return {name: values[rows] for name, values in arrays.items()}
+    indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+    # For a matrix or structured items, `take` is several times as fast as indexing.
     return {
-        name: values.take(rows) if isinstance(values, pa.Array) else _rows_of(values, rows)
+        name: values.take(indices) if isinstance(values, pa.Array) else values.take(indices, axis=0)
         for name, values in arrays.items()
     }
+
+
+def sorted_by(arrays: Arrays, *names: str) -> Arrays:
+    keys = pa.table({name: arrays[name] for name in names})
+    return taken(arrays, to_numpy(pc.sort_indices(keys, [(name, "ascending") for name in names])))
 
 
 def joined(parts: Iterable[Arrays]) -> Arrays:
@@ -105,18 +124,24 @@ def partitioned(kind: str, keys: Any, arrays: Arrays) -> Iterator[Message]:
             yield Message(int(key), kind, taken(arrays, order[ends[key] - sizes[key] : ends[key]]))
 
 
+def by_hash_of(kind: str, key: str, arrays: Arrays, partitions: int) -> Iterator[Message]:
+    """`partitioned`, such that rows with equal integers in the array `key` meet."""
+    return partitioned(kind, partition_of(arrays[key], partitions), arrays)
+
+
+def partition_of(values: Any, partitions: int) -> Any:
+    """An even spread of any integers over partitions (Fibonacci hashing)."""
+    scrambled = values.astype(np.uint64) * GOLDEN >> np.uint64(32)
+    return (scrambled * np.uint64(partitions) >> np.uint64(32)).astype(np.int64)
+
+
+def arrays_in(messages: Iterable[Message]) -> Arrays:
+    return joined(message.arrays for message in messages)
+
+
 def joined_chunks(messages: Iterable[Message], column: str, rows: int) -> Iterator[Arrays]:
     """Messages joined until `column` has about so many rows."""
-    held: list[Arrays] = []
-    held_rows = 0
-    for message in messages:
-        held.append(message.arrays)
-        held_rows += len(message.arrays[column])
-        if held_rows >= rows:
-            yield joined(held)
-            held, held_rows = [], 0
-    if held:
-        yield joined(held)
+    return map(arrays_in, batched_by(messages, lambda each: len(each.arrays[column]), rows))
 
 
 def split_first(kind: str, messages: Iterator[Message]) -> tuple[Arrays, Iterable[Message]]:
@@ -134,12 +159,6 @@ def by_kind(messages: Iterable[Message]) -> dict[str, Arrays]:
     for message in messages:
         kinds.setdefault(message.kind, []).append(message.arrays)
     return {kind: joined(kinds.pop(kind)) for kind in list(kinds)}
-
-
-def _rows_of(values: Any, rows: Any) -> Any:
-    # For a matrix or structured items, `take` is several times as fast as indexing.
-    is_indices = isinstance(rows, np.ndarray) and rows.dtype.kind in "iu"
-    return values.take(rows, axis=0) if is_indices else values[rows]
 
 
 def _narrowed(values: Any) -> Any:
@@ -178,4 +197,4 @@ def _from_arrow(values: pa.Array, widened: bool) -> Any:
         return values.values.to_numpy().reshape(-1, values.type.list_size)
     if pa.types.is_boolean(values.type):
         return values.to_numpy(zero_copy_only=False)
-    return integers(values).astype(np.int64) if widened else integers(values)
+    return to_numpy(values).astype(np.int64) if widened else to_numpy(values)

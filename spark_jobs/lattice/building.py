@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import Array, utf8
+from spark_jobs.kernels.distinct import number_distinct
 from spark_jobs.lattice.analysers import language_for, readings_of
-from spark_jobs.lattice.graph import Lattice, expand, number_keys
+from spark_jobs.lattice.graph import Lattice, expand
 from spark_jobs.lattice.japanese import in_context
 from spark_jobs.lattice.readings import READING, merge_readings
 from spark_jobs.text.characters import UNSPACED, roles_for
@@ -79,7 +80,7 @@ def _analyse(segments: pa.Table, atoms: Words, across_lines: bool) -> Iterator[_
             first_atoms, runs = _runs(segments, atoms, characters, is_in_run, across_lines)
             readings = readings_of(runs.dictionary, language.read_runs)
             yield _Analysed(first_atoms, runs.indices.to_numpy(), readings)
-        used, codes = number_keys(atoms.codes[is_word])
+        used, codes = number_distinct(atoms.codes[is_word])
         words = atoms.spellings.take(used)
         words = words if language.minds_case else spell(words, WordOptions())
         yield _Analysed(np.flatnonzero(is_word), codes, readings_of(words, language.read_words))

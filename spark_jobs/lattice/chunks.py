@@ -19,8 +19,8 @@ from spark_jobs.pipeline.mapping import (
     Rows,
     arrow_schema,
     holding_gil,
-    map_batches,
     map_chunks,
+    map_each,
 )
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -54,7 +54,7 @@ def overlapping(texts: DataFrame, segments: DataFrame | None, work: Workspace) -
     heads = segments.select(*SEGMENT_KEY, opening)
     shuffle = work.shuffle(text_bytes(work))
     followed = with_following(heads, "opening", 1, _OVERLAP * _MOST_BYTES_PER_CHARACTER, shuffle)
-    decoded = map_batches(followed, lambda batches: map(_with_text, batches), _FOLLOWING)
+    decoded = map_each(followed, _with_text, _FOLLOWING)
     split = join_by_shuffle(sized.where("split"), decoded, SEGMENT_KEY, "inner", shuffle)
     lengthened = split.withColumn("text", F.concat("text", "following")).drop("following")
     return sized.where(~F.col("split")).unionByName(lengthened)

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.lattice.graph import Lattice, Walk, number_keys
+from spark_jobs.kernels.distinct import number_distinct
+from spark_jobs.lattice.graph import Lattice, Walk
 
 UNITS_IN_ONE = 2**32
 """Chances are added as whole numbers of units, so the order of adding makes no difference."""
@@ -61,7 +62,7 @@ def expected_counts(
         # A chain whose chance rounds to zero is dropped, since its extensions' would too.
         counts = chances * UNITS_IN_ONE > 0.5
         parents, edges, chances = parents[counts], edges[counts], chances[counts]
-        pairs, codes = number_keys(chains.ngrams[parents] * len(lemmas) + lemmas_of(edges))
+        pairs, codes = number_distinct(chains.ngrams[parents] * len(lemmas) + lemmas_of(edges))
         heads, tails = ngrams.take(pairs // len(lemmas)), lemmas.take(pairs % len(lemmas))
         longer = _Chains(chains.origins[parents], lattice.targets[edges], codes, chances)
         return longer, pc.binary_join_element_wise(heads, tails, " ")

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.lattice.graph import Lattice, number_keys
+from spark_jobs.kernels.distinct import examples_of, number_distinct
+from spark_jobs.lattice.graph import Lattice
 from spark_jobs.lattice.syntax import ANY_WORD, SHAPES, Condition, Element
 from spark_jobs.lattice.tags import marks_of, part_of_speech, values_of
 from spark_jobs.text.options import WordOptions
@@ -24,9 +25,8 @@ def kinds_of_readings(lattice: Lattice, elements: Sequence[Element]) -> tuple[li
     fits = np.column_stack([readings.fit(element) for element in elements])
     codes = readings.tag_codes
     for column in fits.T:
-        distinct, codes = number_keys(2 * codes + column)
-    examples = np.empty(len(distinct), np.int64)
-    examples[codes] = np.arange(len(codes))
+        codes = number_distinct(2 * codes + column)[1]
+    examples = examples_of(codes)
     tags = lattice.readings["tag"].take(examples).to_pylist()
     return list(zip(map(tuple, fits[examples].tolist()), tags, strict=True)), codes
 

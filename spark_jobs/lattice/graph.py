@@ -77,13 +77,3 @@ def expand(firsts: Array, lengths: Array) -> tuple[Array, Array]:
     """All items of these ranges: each one's range, and the item."""
     ranges = np.repeat(np.arange(len(lengths)), lengths)
     return ranges, np.arange(len(ranges)) + (firsts - offsets_of(lengths)[:-1])[ranges]
-
-
-def number_keys(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys, and each key's index in them.
-
-    They are in order of first appearance, so sums over them add up in an order that does not
-    depend on which other texts are in the chunk.
-    """
-    encoded = pa.array(keys).dictionary_encode()
-    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy().astype(np.int64)

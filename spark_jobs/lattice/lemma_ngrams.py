@@ -13,8 +13,14 @@ from spark_jobs.corpus.tables import DOCUMENTS, SEGMENTS
 from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths
 from spark_jobs.errors import UserError
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import MESSAGES, Message, joined, partitioned
+from spark_jobs.kernels.distinct import sums_by
+from spark_jobs.kernels.messages import (
+    MESSAGES,
+    Message,
+    arrays_in,
+    partition_of,
+    partitioned,
+)
 from spark_jobs.lattice.building import atoms_by_language, build_lattice
 from spark_jobs.lattice.chunks import map_lattice_texts, not_parted_at, overlapping, own_atoms
 from spark_jobs.lattice.expected import UNITS_IN_ONE, expected_counts
@@ -101,13 +107,11 @@ def _is_stop_word(chunk: pa.Table, lattice: Lattice, analysis: AnalysisOptions) 
 
 
 def _add_up(_: int, messages: Iterator[Message], least: int) -> Rows:
-    received = joined(message.arrays for message in messages)
+    received = arrays_in(messages)
     ngrams = received["ngram"].dictionary_encode()
     # Added apart, so that a count may pass 2³¹.
-    wholes, fractions = sums = np.zeros((2, len(ngrams.dictionary)), np.int64)
     shares = np.divmod(received["units"], UNITS_IN_ONE)
-    for total, share in zip(sums, shares, strict=True):
-        np.add.at(total, ngrams.indices.to_numpy(), share)
+    wholes, fractions = (sums_by(ngrams.indices.to_numpy(), share) for share in shares)
     counts = wholes + fractions // UNITS_IN_ONE + fractions % UNITS_IN_ONE / UNITS_IN_ONE
     # Rounding must not drop an n-gram that is expected exactly `least` times.
     is_frequent = counts >= least - 1e-6

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.distinct import number_distinct
 from spark_jobs.lattice.automaton import DEAD, START, Automaton
 from spark_jobs.lattice.fitting import kinds_of_readings
-from spark_jobs.lattice.graph import LONGEST_SPAN, Lattice, Walk, number_keys
+from spark_jobs.lattice.graph import LONGEST_SPAN, Lattice, Walk
 from spark_jobs.lattice.syntax import LONGEST_MATCH
 
 _NO_EDGE = -1
@@ -53,7 +54,7 @@ def find_matches(
     walk = Walk(lattice, np.array([any(fits) for fits, _ in kinds])[kind_of_edge], is_passable)
 
     def step(states: Array | int, edges: Array) -> Array:
-        pairs, codes = number_keys(states * len(kinds) + kind_of_edge[edges])
+        pairs, codes = number_distinct(states * len(kinds) + kind_of_edge[edges])
         steps = (divmod(pair, len(kinds)) for pair in pairs.tolist())
         following = [automaton.step(state, *kinds[kind]) for state, kind in steps]
         return np.array(following, np.int64)[codes]
@@ -117,7 +118,7 @@ def _spans(runs: _Runs) -> Array:
 
 def _merged(runs: _Runs, keys: Array) -> _Runs:
     """One run for each key, with the weight of all and the first of the best paths."""
-    distinct, groups = number_keys(keys)
+    distinct, groups = number_distinct(keys)
     best_weights = np.zeros(len(distinct))
     np.maximum.at(best_weights, groups, runs.best_weights)
     best = np.flatnonzero(runs.best_weights == best_weights[groups])

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from spark_jobs.lattice.syntax import Pattern, parse_pattern
-from spark_jobs.options import Options
+from spark_jobs.options import Options, text_of
 
 BUILTIN_PATTERNS = {
     "terms": [
@@ -38,18 +38,9 @@ def _lines(given: Any) -> list[str]:
     if isinstance(given, list | tuple):
         return [line for each in given for line in _lines(each)]
     is_file = isinstance(given, Path) or str(given).lower().endswith(".txt")
-    text = _read_file(Path(given)) if is_file else str(given)
+    text = text_of(Path(given), "give patterns, or a .txt file of them") if is_file else str(given)
     lines = re.split("[;\n]", re.sub("#.*", "", text))
     return [" ".join(line.split()) for line in lines if line.strip()]
-
-
-def _read_file(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"{error.strerror}; give patterns, or a .txt file of them") from error
-    except UnicodeDecodeError as error:
-        raise ValueError("the file is not UTF-8; save it as UTF-8") from error
 
 
 def parse_patterns(lines: Iterable[str]) -> dict[str, list[Pattern]]:

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spark_jobs.errors import RunError, UserError
+from spark_jobs.folders import save_whole
 from spark_jobs.launch import files, jars, java
 from spark_jobs.launch.demo import save_python_reference
 from spark_jobs.launch.machine import this_machine
@@ -23,7 +24,7 @@ def add_delta(home: Path) -> None:
     # The connector comes first, and is copied last: it is the sign that Delta is complete.
     for jar in reversed(jars.missing_from(home, version("pyspark"))):
         if not (home / "jars" / jar.name).exists():
-            jars.save(jar.read_bytes(), home / "jars" / jar.name)
+            save_whole(jar.read_bytes(), home / "jars" / jar.name)
 
 
 def hook_into_spark_submit(home: Path) -> None:
@@ -71,7 +72,7 @@ def point_scripts_at(home: Path) -> None:
     if finder.exists() and not (_is_marked(finder) or filecmp.cmp(finder, stock, shallow=False)):
         print(f"Keeping your {finder}")
         return
-    jars.save(f"{MARK}\nexport SPARK_HOME={shlex.quote(str(home))}\n".encode(), finder)
+    save_whole(f"{MARK}\nexport SPARK_HOME={shlex.quote(str(home))}\n".encode(), finder)
 
 
 def prefer_installed_pyspark(home: Path) -> None:

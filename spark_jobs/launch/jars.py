@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sys
-import tempfile
 import urllib.request
 from dataclasses import dataclass
 from http.client import HTTPException, IncompleteRead
@@ -11,7 +10,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 
 from spark_jobs.errors import RunError, UserError
-from spark_jobs.folders import can_write_in, private_temporary_folder
+from spark_jobs.folders import can_write_in, private_temporary_folder, save_whole
 from spark_jobs.launch.files import cache_folder
 
 DELTA_VERSION = "4.4.1"
@@ -115,7 +114,7 @@ def fetch(jar: Jar, folder: Path) -> Path:
     if hashlib.sha256(content).hexdigest() != jar.sha256:
         raise UserError(f"The download from {url} has the wrong checksum. {fix}")
     try:
-        save(content, file)
+        save_whole(content, file)
     except OSError as failure:
         raise UserError(
             f"Delta Lake's JARs cannot be saved in {folder} ({failure.strerror}). "
@@ -130,12 +129,3 @@ def _may_pass(failure: Exception) -> bool:
         return failure.code == 429 or failure.code >= 500
     cause = getattr(failure, "reason", failure)
     return isinstance(cause, TimeoutError | ConnectionResetError | IncompleteRead)
-
-
-def save(content: bytes, file: Path) -> None:
-    """Write the file whole or not at all, since another run may be starting."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        partial = Path(scratch, file.name)
-        partial.write_bytes(content)
-        partial.replace(file)

@@ -17,9 +17,9 @@ from spark_jobs.kernels.arrays import Array, octets
 from spark_jobs.model.arpa_lines import FAULTS, lines_before_heading, read_entries
 from spark_jobs.model.options import LONGEST_ORDER
 from spark_jobs.sources.filesystems import ArrowFiles, Entry
+from spark_jobs.sources.formats.file_names import COMPRESSIONS
 from spark_jobs.sources.streams import decompressed
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _COUNT = re.compile(rb"ngram\s+(\d{1,18})\s*=\s*(\d{1,18})")
 _PADDING = bytes(24)
 _HEADER_BYTES = 2**20
@@ -58,7 +58,7 @@ class ArpaFile:
     @property
     def compression(self) -> str:
         suffix = PurePosixPath(self.entry.name).suffix.lower()
-        return suffix if suffix in _COMPRESSIONS else ""
+        return suffix if suffix in COMPRESSIONS else ""
 
     @cached_property
     def header(self) -> Header:

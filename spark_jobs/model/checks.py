@@ -12,14 +12,16 @@ from spark_jobs.model.stored import BuiltModel, open_model
 from spark_jobs.model.tables import MODEL, PERPLEXITY
 from spark_jobs.pipeline.batches import BatchOptions
 from spark_jobs.pipeline.plan import Step
-from spark_jobs.pipeline.settings import Settings, flag
+from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.storage.store import Store
-from spark_jobs.text.language_rules import ELISIONS, PERSIAN_LETTERS, SEGMENTED, TURKIC
+from spark_jobs.terminal import flag
+from spark_jobs.text.language_rules import (
+    WITH_WORD_RULES,
+)
 from spark_jobs.text.languages import is_language_code, language_code
 from spark_jobs.text.options import AnalysisOptions
 
 _PINNED = "model_fingerprint"
-_LANGUAGES_WITH_WORD_RULES = (*SEGMENTED, *TURKIC, *PERSIAN_LETTERS, *ELISIONS)
 
 
 def pinned_model(
@@ -107,7 +109,7 @@ def _word_rules(settings: Mapping[str, Any], of_documents: Mapping[str, Any]) ->
     given = of_documents.get("language")
     if is_language_code(given) or not (given or of_documents.get("language_from_folder")):
         code = language_code(given)
-        has_rules = settings["tokenizer"] == "words" and code in _LANGUAGES_WITH_WORD_RULES
+        has_rules = settings["tokenizer"] == "words" and code in WITH_WORD_RULES
         rules["language"] = code if has_rules or rules["normalize"] != "none" else "none"
     return rules
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_jobs.kernels.arrays import Array, offsets_of
+from spark_jobs.kernels.arrays import GOLDEN, Array, offsets_of
 from spark_jobs.kernels.compilation import kernel
 from spark_jobs.kernels.grouping import gathered, grouping, scattered
 from spark_jobs.kernels.hash_tables import empty_table, look_up, number_keys
-from spark_jobs.kernels.hashing import GOLDEN, mix
+from spark_jobs.kernels.hashing import mix
 from spark_jobs.kernels.messages import Arrays
 from spark_jobs.model.blocks import ANCESTOR, CONTEXT, PRUNED, Block
 from spark_jobs.model.discounts import UNITS_PER_COUNT

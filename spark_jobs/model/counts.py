@@ -21,11 +21,11 @@ from spark_jobs.counting.public import (
     with_markers,
 )
 from spark_jobs.counting.tables import ENCODED
-from spark_jobs.kernels.arrays import Array, pack, unpack
+from spark_jobs.kernels.arrays import Array, pack, read_only, unpack
 from spark_jobs.model.blocks import tally
 from spark_jobs.model.memory import for_exchanges
 from spark_jobs.model.tables import MODEL_COUNTS
-from spark_jobs.pipeline.mapping import Rows, map_batches
+from spark_jobs.pipeline.mapping import Rows, map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
 
@@ -38,7 +38,7 @@ def count_backwards(encoded: DataFrame, lengths: LengthOptions, work: Workspace)
     """Word ids in; blocks of counted n-grams out, in suffix order."""
     order = lengths.n.longest
     marked = with_markers(encoded, work, sentence_markers=True)
-    corpus = work.keep(map_batches(marked, lambda rows: map(_reversed, rows), ENCODED.schema))
+    corpus = work.keep(map_each(marked, _reversed, ENCODED.schema))
     every_length = Lengths(1, order)
     # The plan allows only for n-grams as long as the text, and markers add to that.
     plan = replace(plan_counting(corpus, every_length, work), lengths=every_length)
@@ -54,8 +54,7 @@ def count_backwards(encoded: DataFrame, lengths: LengthOptions, work: Workspace)
         even_size = math.ceil(len(trie) / math.ceil(len(trie) / largest_block))
         blocks, offsets, _ = cut(trie, order, plan.bounds[:0], even_size)
         for number, (start, end) in enumerate(pairwise(offsets)):
-            block = blocks[start:end]
-            block.flags.writeable = False
+            block = read_only(blocks[start:end])
             key = {"range": pieces["range"][0].as_py(), "block": number}
             row = key | tally(block, order) | {"trie": block.tobytes()}
             yield pa.Table.from_pylist([row], MODEL_COUNTS.schema)

@@ -19,7 +19,6 @@ from spark_jobs.counting.public import MARKERS, Lexicon, escaped
 from spark_jobs.counting.tables import VOCABULARY
 from spark_jobs.errors import RunError, UserError
 from spark_jobs.kernels.arrays import Array, unpack
-from spark_jobs.kernels.chunks import in_sizes
 from spark_jobs.kernels.hash_tables import empty_table, insert, look_up, number_keys
 from spark_jobs.kernels.messages import MESSAGES, Arrays, Message, joined, partitioned, split_first
 from spark_jobs.model.blocks import Block, counts_of_counts
@@ -29,7 +28,7 @@ from spark_jobs.model.interpolation import Answers, Smoothing, model_rows
 from spark_jobs.model.memory import for_exchanges, opaque
 from spark_jobs.model.options import EstimationOptions
 from spark_jobs.model.tables import MODEL, MODEL_COUNTS
-from spark_jobs.pipeline.mapping import Rows, map_batches, map_chunks
+from spark_jobs.pipeline.mapping import Rows, map_chunks
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.options import AnalysisOptions, WordOptions
@@ -69,12 +68,8 @@ def estimate_model(
     smoothing = Smoothing(discounts, thresholds, words - 1)
     steps = _Estimation(totals, smoothing, ids, shuffle.partitions, secrets.randbits(64))
 
-    def spell(batches: Iterator[pa.RecordBatch]) -> Iterator[Message]:
-        for rows in in_sizes(batches, buffer_bytes):
-            yield from steps.spellings(rows)
-
-    buffer_bytes = work.task_memory // 16
-    spellings = map_batches(vocabulary.select("word_id", "word"), spell, MESSAGES)
+    words_by_id, buffer_bytes = vocabulary.select("word_id", "word"), work.task_memory // 16
+    spellings = map_chunks(words_by_id, steps.spellings, MESSAGES, None, buffer_bytes)
     tries = blocks.select("range", "block", "trie")
     questions = map_chunks(tries, steps.ask, MESSAGES, "trie", size=0)
     answers = shuffle.exchange(

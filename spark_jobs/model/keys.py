@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numba.cpython.unsafe import numbers
 
-from spark_jobs.kernels.arrays import Array, octets, padded, utf8
+from spark_jobs.kernels.arrays import GOLDEN, Array, octets, padded, utf8
 from spark_jobs.kernels.compilation import inlined, kernel
-from spark_jobs.kernels.hashing import GOLDEN, mix
+from spark_jobs.kernels.hashing import mix
 
 _trailing_zeros: Any = numbers.trailing_zeros
 ONES, HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)

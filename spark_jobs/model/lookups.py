@@ -4,15 +4,14 @@ A partition holds only its share of the model. Questions stream past it, one mes
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from spark_jobs.errors import RunError
-from spark_jobs.kernels.arrays import Array, offsets_of, unpack
-from spark_jobs.kernels.compilation import inlined, kernel
+from spark_jobs.kernels.arrays import Array, unpack
+from spark_jobs.kernels.grouping import by_high_bits, gathered
 from spark_jobs.kernels.hash_tables import empty_table, insert, look_up
 from spark_jobs.kernels.messages import MESSAGES, Arrays, Message
 from spark_jobs.pipeline.mapping import map_chunks
@@ -40,31 +39,23 @@ class Lookup:
         )
 
     def ask(self, chunk: Array, keys: Array) -> Iterator[Message]:
-        for partition, arrays in self._by_partition(keys, keys=keys):
-            yield Message(partition, "question", arrays | {"chunk": chunk})
+        asked = by_high_bits(keys, self.shuffle.partitions)
+        for question in asked.messages("question", {"keys": keys}):
+            yield question._replace(arrays=question.arrays | {"chunk": chunk})
 
     def weights(self, keys: Array, answers: list[Arrays]) -> Array:
         """The answers to `ask`: two weights in a uint64 for each key, both NaN if it is missing."""
         in_order = sorted(answers, key=lambda answer: answer["partition"][0])
-        sizes = np.zeros(self.shuffle.partitions, np.int64)
-        for answer in in_order:
-            sizes[answer["partition"]] += len(answer["weights"])
-        if not np.array_equal(sizes, _sizes(keys, len(sizes))):
+        asked = by_high_bits(keys, self.shuffle.partitions)
+        sizes = [(int(answer["partition"][0]), len(answer["weights"])) for answer in in_order]
+        if sizes != [(partition, its.stop - its.start) for partition, its in asked.slices()]:
             raise _mismatch()
         weights = np.concatenate([keys[:0], *(answer["weights"] for answer in in_order)])
-        return _merged(keys, weights, offsets_of(sizes)[:-1])
+        return gathered(weights, asked.places)
 
     def _spread(self, rows: pa.Table) -> Iterator[Message]:
-        keys, weights = (unpack(rows[name], np.uint64)[0] for name in ("keys", "weights"))
-        for partition, arrays in self._by_partition(keys, keys=keys, weights=weights):
-            yield Message(partition, "entries", arrays)
-
-    def _by_partition(self, of: Array, **arrays: Array) -> Iterator[tuple[int, Arrays]]:
-        offsets = offsets_of(_sizes(of, self.shuffle.partitions))
-        dealt = {name: _dealt(of, values, offsets[:-1]) for name, values in arrays.items()}
-        for partition in np.flatnonzero(np.diff(offsets)).tolist():
-            its = slice(offsets[partition], offsets[partition + 1])
-            yield partition, {name: values[its] for name, values in dealt.items()}
+        entries = {name: unpack(rows[name], np.uint64)[0] for name in ("keys", "weights")}
+        return by_high_bits(entries["keys"], self.shuffle.partitions).messages("entries", entries)
 
 
 def to_chunk(kind: str, arrays: Arrays) -> Message:
@@ -100,38 +91,3 @@ def _answer(partition: int, messages: Iterator[Message]) -> Iterator[Message]:
 
 def _mismatch() -> RunError:
     return RunError("A repeated task cut its documents into other chunks than before. Run again.")
-
-
-@inlined
-def _partition(key: Any, partitions: int) -> Any:
-    return (key >> np.uint64(32)) * np.uint64(partitions) >> np.uint64(32)
-
-
-@kernel
-def _sizes(keys: Array, partitions: int) -> Array:
-    sizes = np.zeros(partitions, np.int64)
-    for key in keys:
-        sizes[_partition(key, partitions)] += 1
-    return sizes
-
-
-@kernel
-def _dealt(keys: Array, values: Array, starts: Array) -> Array:
-    """The values by their keys' partitions, and within each in their order."""
-    dealt, places = np.empty(len(keys), np.uint64), starts.astype(np.uint64)
-    for item in range(len(keys)):
-        partition = _partition(keys[item], len(places))
-        dealt[places[partition]] = values[item]
-        places[partition] += np.uint64(1)
-    return dealt
-
-
-@kernel
-def _merged(keys: Array, dealt: Array, starts: Array) -> Array:
-    """The inverse of `_dealt`."""
-    values, places = np.empty(len(keys), np.uint64), starts.astype(np.uint64)
-    for item in range(len(keys)):
-        partition = _partition(keys[item], len(places))
-        values[item] = dealt[places[partition]]
-        places[partition] += np.uint64(1)
-    return values

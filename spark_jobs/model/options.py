@@ -2,12 +2,11 @@
 
 import re
 from itertools import pairwise
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from spark_jobs.options import Options
+from spark_jobs.options import Options, Place
 
 LONGEST_ORDER = 32
 
@@ -35,20 +34,12 @@ class EstimationOptions(Options):
     )
 
 
-def _as_text(place: object) -> object:
-    """A local path is made absolute, so that a later run finds it from anywhere."""
-    if not isinstance(place, str | Path):
-        return place
-    path = Path(str(place).removeprefix("file://").removeprefix("file:")).expanduser()
-    return str(path.resolve()) if place and path.exists() else str(place)
-
-
 class ModelOptions(Options):
     model_config = ConfigDict(protected_namespaces=())
 
     rewires_stages = True
 
-    model: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+    model: Place = Field(
         default=None,
         description="the language model that gives each document its perplexity: "
         "the output folder of --build model, or an ARPA file",

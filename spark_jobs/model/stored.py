@@ -1,11 +1,8 @@
 """The model that `--model` names: another output's table, or an ARPA file."""
 
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +12,17 @@ from pyspark.sql import functions as F
 
 from spark_jobs.errors import UserError
 from spark_jobs.kernels.arrays import Array, pack
-from spark_jobs.kernels.chunks import in_sizes
 from spark_jobs.kernels.messages import MESSAGES, Message
 from spark_jobs.model.arpa_file import ArpaFile, Piece
 from spark_jobs.model.keys import keys_of
 from spark_jobs.model.memory import opaque
 from spark_jobs.model.options import ModelOptions
 from spark_jobs.model.tables import MODEL
-from spark_jobs.pipeline.mapping import Rows, map_batches, map_messages
+from spark_jobs.pipeline.mapping import Rows, map_batches, map_chunks, map_messages
 from spark_jobs.pipeline.plan import fingerprint_of
-from spark_jobs.pipeline.storage.delta_log import local_manifest
-from spark_jobs.pipeline.storage.manifest import Manifest, is_stale
+from spark_jobs.pipeline.storage.other_output import OtherOutput, version_of
 from spark_jobs.pipeline.storage.places import open_store
-from spark_jobs.pipeline.storage.store import SessionOnDemand, Store
+from spark_jobs.pipeline.storage.store import SessionOnDemand
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.sources.filesystems import ArrowFiles, files_at, full_address
@@ -44,11 +39,7 @@ class Entries(NamedTuple):
     longer: DataFrame
 
 
-@dataclass(frozen=True)
-class BuiltModel:
-    store: Store
-    manifests: dict[str, Manifest]
-
+class BuiltModel(OtherOutput):
     @property
     def fingerprint(self) -> str:
         return self.manifests[MODEL.name].fingerprint
@@ -66,15 +57,14 @@ class BuiltModel:
         return self.manifests[MODEL.name].rows
 
     def entries(self, work: Workspace) -> Entries:
-        table, size = self.store.read(MODEL.name, self.manifests[MODEL.name].version), _piece(work)
+        table, size = self.read(MODEL), _piece(work)
 
-        def hashed(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-            for rows in in_sizes(batches, size):
-                weights = [rows[name].to_numpy() for name in ("log_prob", "backoff")]
-                yield _entries_row(keys_of(rows["ngram"]), np.column_stack(weights))
+        def hashed(rows: pa.Table) -> Rows:
+            weights = [rows[name].to_numpy() for name in ("log_prob", "backoff")]
+            return _entries_row(keys_of(rows["ngram"]), np.column_stack(weights))
 
         parts = (table.where(part).drop("n") for part in (F.col("n") == 1, F.col("n") > 1))
-        return Entries(*(map_batches(part, hashed, ENTRIES) for part in parts))
+        return Entries(*(map_chunks(part, hashed, ENTRIES, None, size) for part in parts))
 
 
 @dataclass(frozen=True)
@@ -133,25 +123,15 @@ def open_model(options: ModelOptions, session: SessionOnDemand, *, shares_files:
     if options.model and (file := _arpa_file(options.model, session)):
         return ArpaModel(file)
     store = open_store(options.model, options.model_schema, session, shares_files=shares_files)
-    manifests = store.manifests()
-    if MODEL.name not in manifests or is_stale(MODEL.name, manifests):
-        state = "out of date" if MODEL.name in manifests else "missing"
-        raise UserError(
-            f"The model in {options.model or options.model_schema} is {state}. Run with --build "
-            "model and that --output first, or name an ARPA file."
-        )
-    return BuiltModel(store, manifests)
+    return BuiltModel.holding(store, "model", [MODEL])
 
 
 def model_version(options: ModelOptions) -> str:
-    """Changes whenever the model may have. Only a local one can tell before Spark starts."""
+    """As `version_of`, for an ARPA file too."""
     if options.model and os.path.isfile(options.model):
         status = os.stat(options.model)
         return fingerprint_of(status.st_size, status.st_mtime_ns)
-    with suppress(UserError):  # Opening the model will say what is wrong with it.
-        if options.model and (manifest := local_manifest(Path(options.model, MODEL.name))):
-            return manifest.fingerprint
-    return uuid.uuid4().hex
+    return version_of(options.model, [MODEL])
 
 
 def _arpa_file(given: str, session: SessionOnDemand) -> ArpaFile | None:

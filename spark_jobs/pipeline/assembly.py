@@ -1,6 +1,5 @@
 """Assembly: checking that stages fit together, and putting the needed ones in order."""
 
-import difflib
 import graphlib
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -9,6 +8,7 @@ from spark_jobs.errors import UserError
 from spark_jobs.pipeline.mapping import spark_schema
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.tables import LEVEL_KEYS, Table
+from spark_jobs.terminal import nearest
 
 
 def needed_stages(stages: Sequence[Stage], wanted: Iterable[str]) -> list[Stage]:
@@ -64,12 +64,6 @@ def check_columns(reader: Stage, needed: Table, found: dict[str, str], source: s
                 f"Wrong column type: {reader.label} reads {column} as {kind}, but {source} has it "
                 f"as {found[column]}. Declare the same type at both ends."
             )
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that suggests the right spelling, or nothing."""
-    matches = difflib.get_close_matches(name, list(known), n=1)
-    return f" Did you mean {matches[0]}?" if matches else ""
 
 
 def _writer_of(table: Table, reader: Stage, writers: dict[str, Stage]) -> Stage:

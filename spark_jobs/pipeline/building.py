@@ -51,6 +51,7 @@ def build(
             results: list[DataFrame | None] = [None] * len(stage.writes)  # Only a removal.
         else:
             tables = [_read(table, step, manifests, store) for table in stage.reads]
+            tables += [None] * stage.unread
             result = stage.function(*tables, **_arguments(step, source, work))
             results = list(result) if isinstance(result, tuple) else [result]
         manifest = replace(_with_stats(step, work), started=started)

@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from spark_jobs.kernels.chunks import in_sizes
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_batches, union
+from spark_jobs.kernels.messages import partition_of
+from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_chunks, union
 from spark_jobs.pipeline.shuffle import Shuffle
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.text.interning import hash_strings
@@ -50,7 +49,7 @@ def join_by_shuffle(
                 _IS_LARGE: np.full(len(buffer), int(is_large)),
             }
 
-        return map_batches(rows, lambda each: map(route, in_sizes(each, _BUFFER_BYTES)), both)
+        return map_chunks(rows, route, both, None, _BUFFER_BYTES)
 
     def on_partition(_: int, tables: Iterator[pa.Table]) -> Iterator[Rows]:
         held = [both.empty_table()]

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from spark_jobs.errors import RemoteError, RunError, UserError
-from spark_jobs.kernels.chunks import coalesced, in_chunks
+from spark_jobs.kernels.chunks import coalesced, in_chunks, in_sizes
 from spark_jobs.kernels.messages import MESSAGES, Message, message_row, messages_in
 from spark_jobs.pipeline.engines import engine_of
 from spark_jobs.pipeline.engines.apache_spark import Task
@@ -77,32 +77,33 @@ def holding_gil(rows: DataFrame, schema: pa.Schema) -> DataFrame:
     return _united([branch._replace(holds_gil=True) for branch in _branches(rows)], schema)
 
 
+def map_each(
+    rows: DataFrame,
+    kernel: Callable[[Any], Results],
+    schema: pa.Schema,
+    regroup: Callable[[Iterator[pa.RecordBatch]], Iterable[Any]] = iter,
+) -> DataFrame:
+    """Give `kernel` each batch, or each item that `regroup` makes of a task's batches."""
+    return map_batches(rows, lambda batches: results_for(kernel, regroup(batches)), schema)
+
+
 def map_chunks(
     rows: DataFrame,
     kernel: Callable[[pa.Table], Results],
     schema: pa.Schema,
-    column: str,
+    column: str | None,
     size: int,
 ) -> DataFrame:
-    """Give `kernel` rows whose `column` holds about `size` bytes, or else one row."""
-
-    def on_task(batches: Iterator[pa.RecordBatch]) -> Iterator[Result]:
-        for chunk in in_chunks(batches, column, size):
-            yield from results_of(kernel(chunk))
-
-    return map_batches(rows, on_task, schema)
+    """Give `kernel` rows whose `column`, or else all, hold about `size` bytes, or one row."""
+    regroup = partial(in_chunks, column=column) if column else in_sizes
+    return map_each(rows, kernel, schema, partial(regroup, size=size))
 
 
 def map_messages(
     messages: DataFrame, kernel: Callable[[Message], Results], schema: pa.Schema = MESSAGES
 ) -> DataFrame:
     """Give `kernel` each message where it lies."""
-
-    def on_task(batches: Iterator[pa.RecordBatch]) -> Iterator[Result]:
-        for message in messages_in(batches):
-            yield from results_of(kernel(message))
-
-    return map_batches(messages, on_task, schema)
+    return map_each(messages, kernel, schema, messages_in)
 
 
 def union(frames: Iterable[DataFrame]) -> DataFrame:
@@ -132,6 +133,10 @@ def with_all_columns(frames: list[DataFrame]) -> list[DataFrame]:
 def results_of(results: Results) -> Iterable[Result]:
     is_single = isinstance(results, pa.RecordBatch | pa.Table | dict | Message)
     return [results] if is_single else results
+
+
+def results_for[Item](kernel: Callable[[Item], Results], items: Iterable[Item]) -> Iterator[Result]:
+    return (result for item in items for result in results_of(kernel(item)))
 
 
 def _branches(rows: DataFrame) -> list[_Branch]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.settings import Settings, flag
+from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.storage.manifest import Manifest
+from spark_jobs.terminal import flag
 
 
 class Difference(NamedTuple):

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from spark_jobs.kernels.first_run import on_first_compilation
 from spark_jobs.pipeline.engines import Engine
-from spark_jobs.terminal import discard
+from spark_jobs.terminal import counted, discard
 
 _SECONDS_BETWEEN_REDRAWS = 0.5
 _SECONDS_BETWEEN_LOG_LINES = 10.0
@@ -27,8 +27,7 @@ class Progress:
 
     def finished(self, stage: str, rows: int) -> None:
         seconds = time.monotonic() - self._running.pop(stage)
-        noun = "row" if rows == 1 else "rows"
-        self._show(f"{stage:<20} {rows:>15,} {noun:<4} {seconds:>7.1f} s", final=True)
+        self._show(f"{table_line(stage, rows)} {seconds:>7.1f} s", final=True)
 
     @contextmanager
     def watching(self, engine: Engine) -> Iterator[None]:
@@ -69,3 +68,8 @@ class Progress:
             self._stream.flush()
         except BrokenPipeError:
             discard(self._stream)  # The tables are still wanted when nobody watches.
+
+
+def table_line(name: str, rows: int) -> str:
+    number, _, noun = counted(rows, "row").partition(" ")
+    return f"{name:<20} {number:>15} {noun:<4}"

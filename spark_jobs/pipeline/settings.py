@@ -1,6 +1,5 @@
 """A run's option values, checked and handed out in groups."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,10 +7,7 @@ from pydantic import ValidationError
 
 from spark_jobs.errors import UserError
 from spark_jobs.options import Options
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+from spark_jobs.terminal import flag, nearest
 
 
 class Settings:
@@ -49,6 +45,5 @@ class Settings:
         """Refuse an impossible value, and an option that no group knows."""
         known = [name for group in groups for name in type(self[group]).model_fields]
         for name in sorted(self._given.keys() - known):
-            nearest = difflib.get_close_matches(name, known, n=1)
-            hint = f" Did you mean {flag(nearest[0])}?" if nearest else ""
+            hint = nearest(flag(name), map(flag, known))
             raise UserError(f"There is no option {flag(name)}.{hint}")

@@ -16,7 +16,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.errors import RunError
-from spark_jobs.kernels.chunks import runs_of
+from spark_jobs.kernels.chunks import batches_of, in_whole_groups, runs_of
 from spark_jobs.kernels.messages import MESSAGES, Message, messages_in
 from spark_jobs.pipeline.engines import engine_of
 from spark_jobs.pipeline.mapping import (
@@ -24,6 +24,8 @@ from spark_jobs.pipeline.mapping import (
     Results,
     arrow_schema,
     map_batches,
+    map_each,
+    results_for,
     results_of,
     run_tasks,
     union,
@@ -82,6 +84,21 @@ class Shuffle:
         """Give `kernel` each partition's rows at once, in no order."""
         return self.stream(rows, partition, lambda _, run: kernel(pa.concat_tables(run)), schema)
 
+    def group(
+        self,
+        rows: DataFrame,
+        order_by: Sequence[str],
+        kernel: Callable[[pa.Table], Results],
+        schema: pa.Schema,
+        size: int,
+    ) -> DataFrame:
+        """Give `kernel` about `size` bytes of sorted rows, never parting equal `order_by[0]`."""
+
+        def on_partition(_: int, tables: Iterator[pa.Table]) -> Results:
+            return results_for(kernel, in_whole_groups(batches_of(tables), order_by[0], size))
+
+        return self.stream(rows, self.by_hash(order_by[0]), on_partition, schema, order_by)
+
     def sort(
         self, rows: DataFrame, partition: Column | str, schema: pa.Schema, order_by: Sequence[str]
     ) -> DataFrame:
@@ -107,18 +124,13 @@ class Shuffle:
             for passes, some in groupby(messages, lambda message: message.kind in passing):
                 yield from results_of((_untouched if passes else kernel)(key, some))
 
-        def with_turns(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for rows in batches:
-                turns = [
-                    2 * (kind in passing) + (kind != first) for kind in rows["kind"].to_pylist()
-                ]
-                yield rows.append_column(_TURN, pa.array(turns, pa.int32()))
+        def with_turns(rows: pa.RecordBatch) -> pa.RecordBatch:
+            turns = [2 * (kind in passing) + (kind != first) for kind in rows["kind"].to_pylist()]
+            return rows.append_column(_TURN, pa.array(turns, pa.int32()))
 
         if not (first or passing):
             return self.stream(union(sources), "key", on_partition, schema)
-        in_turns = map_batches(
-            union(sources), with_turns, MESSAGES.append(pa.field(_TURN, "int32"))
-        )
+        in_turns = map_each(union(sources), with_turns, MESSAGES.append(pa.field(_TURN, "int32")))
         return self.stream(in_turns, "key", on_partition, schema, [_TURN])
 
     def _through_engine(self, rows: DataFrame, order: list[str]) -> DataFrame:

@@ -54,6 +54,9 @@ class Stage:
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Option values that hold for this stage, whatever the run says."""
 
+    unread: int = 0
+    """How many of the function's last tables are not read, and reach it as None."""
+
     origin: str | None = None
     """Where the user defined or wired the stage. None for a standard one."""
 
@@ -74,7 +77,9 @@ class Stage:
     def parameters(self) -> dict[str, type]:
         """The parameters after the tables, and their types."""
         declared = inspect.signature(self.function, eval_str=True).parameters.values()
-        return {each.name: each.annotation for each in list(declared)[len(self.reads) :]}
+        return {
+            each.name: each.annotation for each in list(declared)[len(self.reads) + self.unread :]
+        }
 
     @property
     def option_groups(self) -> list[type[Options]]:
@@ -92,6 +97,12 @@ class Stage:
     @property
     def reads_input(self) -> bool:
         return any(issubclass(kind, Input) for kind in self.parameters.values())
+
+    def without_last_table(self) -> Self:
+        """The same work, for a run whose options need no such table."""
+        return replace(
+            self, reads=self.reads[:-1], declared_reads=self.declared_reads[:-1], unread=1
+        )
 
     def rewired(self, tables: Mapping[Table, Table], **fixed: Any) -> Self:
         """The same work on other tables, or with some options fixed."""

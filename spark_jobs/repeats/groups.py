@@ -1,6 +1,6 @@
 """The table of groups: what each shares, what varies, and what unifying it would save."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +8,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import segment_bytes
-from spark_jobs.kernels.chunks import in_whole_groups
-from spark_jobs.pipeline.mapping import Rows
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
@@ -17,6 +15,7 @@ from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.repeats.members import REPEATS
 from spark_jobs.repeats.noise import noise_in
 from spark_jobs.repeats.wordings import Wordings, shared_and_variable
+from spark_jobs.terminal import counted
 from spark_jobs.text.options import WordOptions
 
 _UNRANKED = columns(
@@ -45,19 +44,12 @@ _BYTES_PER_MEMBER = 1000
 @stage(reads=[REPEATS], writes=[REPEAT_GROUPS])
 def describe_groups(repeats: DataFrame, options: WordOptions, work: Workspace) -> DataFrame:
     """Members in; one row a group out, by `rank`, which counts from 1."""
-    chunk_bytes = segment_bytes(work.task_memory)
-
-    def describe(_: int, tables: Iterator[pa.Table]) -> Iterator[Rows]:
-        batches = (batch for table in tables for batch in table.to_batches())
-        for rows in in_whole_groups(batches, "group_id", chunk_bytes):
-            yield described(rows.combine_chunks(), options)
-
     shuffle = work.shuffle(work.manifest(REPEATS).rows * _BYTES_PER_MEMBER)
     wordings = repeats.groupBy("group_id", "sentence", "language").agg(
         F.count("*").alias("count"), F.min("place").alias("place")
     )
-    by_group, order = shuffle.by_hash("group_id"), ["group_id", "place"]
-    groups = work.keep(shuffle.stream(wordings, by_group, describe, _UNRANKED, order))
+    describe, size = partial(described, options=options), segment_bytes(work.task_memory)
+    groups = work.keep(shuffle.group(wordings, ["group_id", "place"], describe, _UNRANKED, size))
     _note_statistics(groups, work)
     ranked = zip_with_index(groups, [F.desc("words_saved"), "group_id"], "rank", work)
     return ranked.withColumn("rank", F.col("rank") + 1)
@@ -65,7 +57,7 @@ def describe_groups(repeats: DataFrame, options: WordOptions, work: Workspace) -
 
 def described(rows: pa.Table, options: WordOptions) -> dict[str, object]:
     """Unifying writes each wording once, and their shared words once. Noise saves nothing."""
-    wordings = Wordings.aligned(rows, options)
+    wordings = Wordings.aligned(rows.combine_chunks(), options)
     lengths, noise = np.diff(wordings.words.first), noise_in(wordings)
     words = wordings.total(lengths)
     in_copies = words - np.add.reduceat(lengths, wordings.firsts)
@@ -95,7 +87,7 @@ def _note_statistics(groups: DataFrame, work: Workspace) -> None:
         work.stats["notes"] = ["Repeats: 0 groups. No sentence resembles another."]
         return
     work.stats["notes"] = [
-        f"Repeats: {totals.groups:,} group{'s' * (totals.groups > 1)}, with a mean of "
+        f"Repeats: {counted(totals.groups, 'group')}, with a mean of "
         f"{totals.sentences / totals.groups:.2f} sentences and "
         f"{totals.words / totals.groups:.2f} words in a group.",
         f"Unifying them would save {totals.words_saved:,} words."

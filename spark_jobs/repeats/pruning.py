@@ -8,8 +8,7 @@ from pyspark.sql import functions as F
 
 from spark_jobs.errors import UserError
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import MESSAGES, Message, by_kind, partitioned
+from spark_jobs.kernels.messages import MESSAGES, Message, by_kind, partition_of, partitioned
 from spark_jobs.pipeline.components import connected_components
 from spark_jobs.pipeline.mapping import Rows, map_chunks
 from spark_jobs.pipeline.tables import columns

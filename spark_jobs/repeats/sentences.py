@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, Window
@@ -11,6 +10,7 @@ from pyspark.sql import functions as F
 
 from spark_jobs.corpus.chunks import all_segments, map_texts
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENT_KEY, SEGMENTS
+from spark_jobs.kernels.distinct import begins_run, places_in_run
 from spark_jobs.pipeline.mapping import union
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Table, columns
@@ -76,11 +76,9 @@ def find_sentences(
 
 
 def _numbered(sentences: pa.Table) -> pa.Table:
-    rows = np.arange(len(sentences))
-    is_first = rows == 0
-    for name in DOCUMENT_KEY:
-        is_first[1:] |= pc.not_equal(sentences[name][1:], sentences[name][:-1]).to_numpy()
-    return sentences.append_column("number", [rows - np.maximum.accumulate(rows * is_first)])
+    names = (sentences[name].combine_chunks().dictionary_encode() for name in DOCUMENT_KEY)
+    is_first = begins_run(*(each.indices.to_numpy() for each in names))
+    return sentences.append_column("number", [places_in_run(is_first)])
 
 
 def _in_segments(segments: DataFrame, describe: _Describe, work: Workspace) -> DataFrame:

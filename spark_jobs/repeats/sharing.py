@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from spark_jobs.kernels.arrays import Array, offsets_of, pack, unpack
 from spark_jobs.kernels.compilation import kernel
+from spark_jobs.kernels.distinct import begins_run
 from spark_jobs.repeats.grouping import needed
 
 HOLDING = np.dtype([("trigram", "u8"), ("digest", "i8"), ("size", "u2")])
@@ -44,8 +45,7 @@ def sets_that_may_match(shares: Array, overlap: float) -> pa.Table:
     """
     shares = shares.take(np.argsort(shares["digest"]))
     shares = shares.compress(_is_first_in_set(shares["digest"], shares["trigram"].view(np.int64)))
-    is_first = np.ones(len(shares), np.bool_)
-    is_first[1:] = shares["digest"][1:] != shares["digest"][:-1]
+    is_first = begins_run(shares["digest"])
     offsets = np.append(np.flatnonzero(is_first), len(shares))
     sets = shares.compress(is_first)
     needs = np.append(0, needed(np.arange(1, shares["other_size"].max(initial=0) + 1), overlap))

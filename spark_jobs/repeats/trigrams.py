@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.kernels.arrays import Array, pack
+from spark_jobs.kernels.arrays import GOLDEN, Array, pack
 from spark_jobs.kernels.compilation import kernel
-from spark_jobs.kernels.hashing import GOLDEN, mix
+from spark_jobs.kernels.hashing import mix
 from spark_jobs.text.interning import hash_strings
 from spark_jobs.text.options import AnalysisOptions, WordOptions
 from spark_jobs.text.terms import find_terms

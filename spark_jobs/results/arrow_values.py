@@ -9,16 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.kernels.arrays import Array, offsets_of
-
-
-def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
-    """A view of a numeric column without nulls. Several chunks are copied into one."""
-    if not len(column):
-        return np.empty(0, np.int64)
-    if isinstance(column, pa.ChunkedArray):
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return np.from_dlpack(column)
+from spark_jobs.kernels.arrays import Array, offsets_of, to_numpy
 
 
 def to_mask(column: pa.Array | pa.ChunkedArray) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.document_text import Span
+from spark_jobs.results.document_text import Name, Span
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.search import signing
 from spark_jobs.search.alignment import Passage, boilerplate_words, shared_passages
@@ -25,9 +25,6 @@ from spark_jobs.search.tables import PIECES, SHINGLES, SIGNATURES, STATISTICS, T
 from spark_jobs.search.templates import template_shingles
 from spark_jobs.search.verdict import Finding, Tally, conclude, is_itself, matching_signatures
 from spark_jobs.text.languages import language_code
-
-Name = tuple[str, str]
-"""A document's `doc_id` and `batch`."""
 
 _PIECES_AT_ONCE = 64
 _WORDS = ["terms", "codes"]

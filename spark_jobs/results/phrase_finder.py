@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spark_jobs.kernels.arrays import contiguous, to_numpy
 from spark_jobs.kernels.messages import Arrays, unpacked
-from spark_jobs.results.arrow_values import to_numpy
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.table_reader import RowGroup
 from spark_jobs.suffixes.tables import SUFFIX_ARRAY, SUFFIX_COLUMNS, SUFFIX_TEXT
@@ -118,8 +118,7 @@ class PhraseFinder:
                 yield pa.RecordBatch.from_arrays(values, names)
 
     def _read_column(self, group: RowGroup, name: str) -> pa.Array:
-        column = group.read(name, dictionaries=_DOCUMENT)[name]
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return contiguous(group.read(name, dictionaries=_DOCUMENT)[name])
 
 
 class _Text:

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.results.arrow_values import scalar, to_numpy
+from spark_jobs.kernels.arrays import to_numpy
+from spark_jobs.results.arrow_values import scalar
 from spark_jobs.results.table_reader import Condition, RowGroup, TableReader, in_parallel
 
 _MOST_UNDECODED_ROWS = 500_000

@@ -6,6 +6,7 @@ from typing import Any
 
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.sources import READER
+from spark_jobs.terminal import flag
 from spark_jobs.text.rules import older_rules_note
 
 
@@ -80,7 +81,7 @@ def _is_outdated(name: str, folder: OutputFolder) -> bool:
 def as_flags(settings: dict[str, Any]) -> str:
     """Option values much as they are typed, without those that are unset."""
     return " ".join(
-        f"--{name.replace('_', '-')} {_as_typed(value)}".rstrip()
+        f"{flag(name)} {_as_typed(value)}".rstrip()
         for name, value in settings.items()
         if value is not None and value is not False and value != []
     )

@@ -20,9 +20,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import Array, to_numpy
 from spark_jobs.pipeline.storage.delta_log import data_files
-from spark_jobs.results.arrow_values import scalar, to_numpy
+from spark_jobs.results.arrow_values import scalar
 from spark_jobs.results.locations import LocalFolder, Location
 
 _THREADS = min(os.cpu_count() or 1, 8)

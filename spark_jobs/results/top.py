@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.errors import UserError
-from spark_jobs.results.arrow_values import numbers, scalar, strings, to_numpy
+from spark_jobs.kernels.arrays import to_numpy
+from spark_jobs.results.arrow_values import numbers, scalar, strings
 from spark_jobs.results.ngram_search import CountedBlocks
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.questions.recounting import recounted_ngrams

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, scalar, strings, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.results.arrow_values import numbers, scalar, strings
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.ranking import Ranking, best_rows
 from spark_jobs.results.table_reader import Condition, RowGroup, between, in_parallel, one_of

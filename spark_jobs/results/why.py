@@ -11,6 +11,7 @@ from spark_jobs.errors import UserError
 from spark_jobs.results.arrow_values import numbers, strings
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.table_reader import Condition, TableReader, in_parallel, one_of
+from spark_jobs.terminal import clipped
 
 QUOTED_CHARACTERS = 300
 
@@ -110,4 +111,4 @@ def _quote_items(folder: OutputFolder, matches: list[Row]) -> None:
 
 
 def quotation(text: str) -> str:
-    return text if len(text) <= QUOTED_CHARACTERS else f"{text[:QUOTED_CHARACTERS]}…"
+    return clipped(text, QUOTED_CHARACTERS)

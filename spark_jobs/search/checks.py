@@ -9,9 +9,10 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
-from spark_jobs.pipeline.mapping import Rows, map_batches, union
+from spark_jobs.pipeline.mapping import Rows, map_each, union
 from spark_jobs.pipeline.plugins.tokenizer import load_stored_tokenizer
 from spark_jobs.pipeline.stage import stage
+from spark_jobs.pipeline.storage.other_output import OtherOutput
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.search.alignment import Passage, shared_passages
@@ -22,7 +23,7 @@ from spark_jobs.search.readings import Readings
 from spark_jobs.search.shingles import cut_into_pieces, map_pieces
 from spark_jobs.search.sides import count_ignored_words, sides_of
 from spark_jobs.search.signatures import signatures_of
-from spark_jobs.search.stored import StoredIndex
+from spark_jobs.search.stored import open_index
 from spark_jobs.search.tables import (
     PIECE_COLUMNS,
     PIECES,
@@ -74,7 +75,7 @@ def check_documents(
     work: Workspace,
 ) -> DataFrame:
     """The run's documents in; what each borrows from another output's index out."""
-    index = StoredIndex.open(place, work)
+    index = open_index(place, work)
     manifest = index.manifests[PIECES.name]
     load_stored_tokenizer(manifest.settings)
     words, size = settings_of(as_read(manifest.settings, manifest.text_rules))
@@ -116,7 +117,7 @@ def _languages(documents: DataFrame) -> list[str | None]:
 def _checked(
     documents: DataFrame,
     segments: DataFrame | None,
-    index: StoredIndex,
+    index: OtherOutput,
     rules: Rules,
     work: Workspace,
 ) -> DataFrame:
@@ -153,7 +154,7 @@ def _checked(
         .join(tallies, DOCUMENT_KEY, "left")
     )
     findings = partial(_findings, options=rules.options)
-    return map_batches(texts, lambda rows: map(findings, rows), _COLUMNS)
+    return map_each(texts, findings, _COLUMNS)
 
 
 def _with_ignored_words(pieces: pa.Table, rules: Rules) -> Rows:
@@ -165,7 +166,7 @@ def _with_ignored_words(pieces: pa.Table, rules: Rules) -> Rows:
     return pieces.append_column("ignored_words", [counts])
 
 
-def _pairs(queries: DataFrame, proposals: DataFrame, index: StoredIndex) -> DataFrame:
+def _pairs(queries: DataFrame, proposals: DataFrame, index: OtherOutput) -> DataFrame:
     """Each proposed piece of the index, beside the piece of `text` that it was proposed for."""
     return (
         proposals.select("query", "is_boilerplate", F.explode("keys").alias("key"))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 
 from spark_jobs.errors import UserError
-from spark_jobs.options import Options
+from spark_jobs.options import Options, Place
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.text.options import WordOptions
@@ -76,16 +76,8 @@ class CheckOptions(Options):
     )
 
 
-def _as_text(place: object) -> object:
-    """A local folder is made absolute, so that a later run finds it from anywhere."""
-    if not isinstance(place, str | Path):
-        return place
-    folder = Path(place).expanduser()
-    return str(folder.resolve()) if place and folder.is_dir() else str(place)
-
-
 class AgainstOptions(Options):
-    against: Annotated[str | None, BeforeValidator(_as_text)] = Field(
+    against: Place = Field(
         default=None, description="for --build checks: the output folder that holds the index"
     )
     against_schema: str | None = Field(default=None, description="the same, for a catalog schema")

@@ -13,8 +13,9 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.kernels.arrays import Array, offsets_of, pack, unpack
+from spark_jobs.kernels.arrays import Array, pack, unpack
 from spark_jobs.kernels.compilation import kernel
+from spark_jobs.kernels.grouping import by_high_bits
 from spark_jobs.kernels.messages import Message
 from spark_jobs.search.pieces import HASH_BITS, KEY_BITS
 
@@ -27,11 +28,10 @@ def postings_by_range(
     batch: str, hashes: Array, first: Array, keys: Array, range_bits: int
 ) -> Iterator[Message]:
     """A message of the kind `batch` for each range. Piece i has the hashes from `first[i]` on."""
-    sizes = np.bincount(hashes >> (HASH_BITS - range_bits), minlength=1)
-    offsets = offsets_of(sizes)
-    postings = _scatter(hashes, first, np.array(keys), range_bits, offsets[:-1].copy())
-    for key in np.flatnonzero(sizes).tolist():
-        yield Message(key, batch, {"postings": postings[offsets[key] : offsets[key + 1]]})
+    whole = hashes.view(np.uint64) << np.uint64(64 - HASH_BITS)
+    postings = whole << np.uint64(range_bits) & ~_KEY_MASK
+    postings |= np.repeat(keys.view(np.uint64), np.diff(first))
+    return by_high_bits(whole, 2**range_bits).messages(batch, {"postings": postings})
 
 
 def sorted_blocks(unsorted: Array, hash_range: int, range_bits: int) -> dict[str, object]:
@@ -75,18 +75,6 @@ def look_up(blocks: pa.Table, hashes: Array, most: int | None) -> tuple[Array, A
 def _posting(shingle: int, range_bits: int) -> np.uint64:
     """With the key 0."""
     return (np.uint64(shingle) << np.uint64(64 - HASH_BITS + range_bits)) & ~_KEY_MASK
-
-
-@kernel
-def _scatter(hashes: Array, first: Array, keys: Array, range_bits: int, next_place: Array) -> Array:
-    postings = np.empty(len(hashes), np.uint64)
-    for piece in range(len(keys)):
-        for shingle in hashes[first[piece] : first[piece + 1]]:
-            hash_range = shingle >> (HASH_BITS - range_bits)
-            posting = _posting(shingle, range_bits) | np.uint64(keys[piece])
-            postings[next_place[hash_range]] = posting
-            next_place[hash_range] += 1
-    return postings
 
 
 @kernel

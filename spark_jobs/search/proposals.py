@@ -15,6 +15,7 @@ from spark_jobs.corpus.chunks import text_bytes
 from spark_jobs.kernels.arrays import Array
 from spark_jobs.kernels.messages import MESSAGES, Message, by_kind, messages_in, partitioned
 from spark_jobs.pipeline.mapping import Rows, union
+from spark_jobs.pipeline.storage.other_output import OtherOutput
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.search.alignment import boilerplate_words
@@ -24,7 +25,6 @@ from spark_jobs.search.pieces import HASH_BITS, Pieces
 from spark_jobs.search.postings import BLOCK_POSTINGS, look_up
 from spark_jobs.search.shingles import map_pieces
 from spark_jobs.search.sides import IGNORED, without_template
-from spark_jobs.search.stored import StoredIndex
 from spark_jobs.search.tables import SHINGLES
 from spark_jobs.text.options import WordOptions
 
@@ -53,7 +53,7 @@ class Rules:
 
 
 def propose_sources(
-    queries: DataFrame, index: StoredIndex, rules: Rules, work: Workspace
+    queries: DataFrame, index: OtherOutput, rules: Rules, work: Workspace
 ) -> DataFrame:
     """Shuffle probes to their range of hashes, and then their hits by query."""
     hit_bytes = _HIT_BYTES_PER_TEXT_BYTE * text_bytes(work)

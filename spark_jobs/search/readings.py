@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from spark_jobs.pipeline.storage.manifest import Manifest
-from spark_jobs.text.language_rules import ELISIONS, PERSIAN_LETTERS, SEGMENTED, TURKIC
+from spark_jobs.text.language_rules import (
+    WITH_WORD_RULES,
+)
 from spark_jobs.text.languages import is_language_code, language_code
 
-_WITH_OWN_RULES = {*SEGMENTED, *TURKIC, *PERSIAN_LETTERS, *ELISIONS}
 _UNKNOWN = "a column"
 
 
@@ -19,7 +20,7 @@ class Readings:
         is_known = all(way is None or is_language_code(way) for way in ways)
         found = set(map(language_code, ways) if is_known else scan()) or {None}
         self._by_rules: dict[str | None, str | None] = {}
-        for language in sorted(found, key=lambda each: (each in _WITH_OWN_RULES, each or "")):
+        for language in sorted(found, key=lambda each: (each in WITH_WORD_RULES, each or "")):
             self._by_rules.setdefault(_rules_of(language), language)
 
     @property
@@ -33,4 +34,4 @@ class Readings:
 
 
 def _rules_of(language: str | None) -> str | None:
-    return language if language in _WITH_OWN_RULES else None
+    return language if language in WITH_WORD_RULES else None

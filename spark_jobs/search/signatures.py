@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import DOCUMENT_KEY
 from spark_jobs.kernels.arrays import offsets_of
-from spark_jobs.pipeline.mapping import Rows, map_batches, union
+from spark_jobs.pipeline.mapping import Rows, map_each, union
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -92,7 +92,7 @@ def signatures_of(pieces: DataFrame, weigher: Weigher, has_long_documents: bool)
         .join(words.withColumnRenamed("items", "known"), DOCUMENT_KEY, "left")
         .join(sentences.withColumnRenamed("items", "sentences"), DOCUMENT_KEY, "left")
     )
-    signed = map_batches(long, lambda batches: map(_sign_long, batches), SIGNATURE_COLUMNS)
+    signed = map_each(long, _sign_long, SIGNATURE_COLUMNS)
     return union([whole, signed])
 
 

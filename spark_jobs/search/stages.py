@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from spark_jobs.pipeline.settings import Settings
 from spark_jobs.pipeline.stage import Stage
+from spark_jobs.pipeline.storage.other_output import version_of
 from spark_jobs.search.checks import check_documents
 from spark_jobs.search.options import AgainstOptions
 from spark_jobs.search.shingles import index_documents, invert_shingles
 from spark_jobs.search.signatures import sign_pieces, weigh_documents
-from spark_jobs.search.stored import index_version
+from spark_jobs.search.stored import INDEX_TABLES
 from spark_jobs.search.term_weights import weigh_terms
 
 RESULTS: dict[str, list[str]] = {
@@ -18,7 +19,7 @@ RESULTS: dict[str, list[str]] = {
 
 
 def stages(settings: Settings) -> list[Stage]:
-    index = index_version(settings[AgainstOptions])
+    index = version_of(settings[AgainstOptions].against, INDEX_TABLES)
     return [
         index_documents,
         invert_shingles,

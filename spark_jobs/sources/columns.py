@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from spark_jobs.errors import UserError
 from spark_jobs.sources.options import SourceOptions
+from spark_jobs.terminal import abridged
 from spark_jobs.text.languages import is_language_code
 
 FIELD_GAP = "\n\n"
@@ -182,6 +183,5 @@ def _listed(fields: Fields) -> str:
     ]
     if len(paths) > _MOST_COLUMNS_LISTED:
         paths.sort(key=lambda path: not holds_strings(fields[path]))
-    shown = [f"{spelled(path)[:80]} ({fields[path][:80]})" for path in paths[:_MOST_COLUMNS_LISTED]]
-    more = len(paths) - len(shown)
-    return (", ".join(shown) or "none") + (f" and {more:,} more" if more else "")
+    shown = [f"{spelled(path)[:80]} ({fields[path][:80]})" for path in paths]
+    return abridged(shown, most=_MOST_COLUMNS_LISTED) or "none"

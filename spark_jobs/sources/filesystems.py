@@ -14,6 +14,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_jobs.errors import UserError
+from spark_jobs.pipeline.engines.apache_spark import not_a_glob
 from spark_jobs.pipeline.storage.s3 import S3_SCHEMES, s3_files
 from spark_jobs.pipeline.storage.store import SessionOnDemand
 from spark_jobs.sources.retries import StorageError, open_resuming, retried
@@ -57,7 +58,7 @@ def spark_address(address: str, *, globbed: bool = False) -> str:
     """Most of Spark's readers take a path as a glob, so that `[1]` has to be escaped."""
     if not origin_of(address) and not address.startswith(_VOLUMES):
         address = f"file:{address}"
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", address) if globbed else address
+    return not_a_glob(address) if globbed else address
 
 
 class ArrowFiles:

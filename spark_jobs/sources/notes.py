@@ -1,12 +1,13 @@
 """What the summary says about how the input was read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.sources.filesystems import SparkFiles
 from spark_jobs.sources.listing import Listing
+from spark_jobs.terminal import abridged, and_more
 
 _MOST_NAMED = 20
 
@@ -56,18 +57,9 @@ def notes_from_readers(parsed: DataFrame, roles: Mapping[str, int]) -> Iterator[
         yield f"Unreadable records or files: {count:,}. The table rejected lists them."
 
 
-def abridged(names: Sequence[str], separator: str = ", ") -> str:
-    """The first few names, and how many more there are."""
-    return separator.join(names[:_MOST_NAMED]) + _more(len(names) - _MOST_NAMED)
-
-
 def place_of(source: str | None, row: int | None) -> str:
     return f"{source}, row {row}" if row else str(source)
 
 
 def _placed(note: str, source: str | None, row: int | None, places: int) -> str:
-    return f"{place_of(source, row)}{_more(places - 1)}: {note}" if source else note
-
-
-def _more(count: int) -> str:
-    return f" and {count:,} more" if count > 0 else ""
+    return f"{place_of(source, row)}{and_more(places - 1)}: {note}" if source else note

@@ -40,35 +40,22 @@ def is_too_large(largest: int) -> Column:
 
 def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey:
     # The text is checked before the aggregation, which would otherwise have to sort it.
-    by_id = (
-        documents.withColumn("is_garbled", _garbled_column().isNotNull())
-        .groupBy("doc_id")
-        .agg(
-            F.count("*").alias("copies"),
-            F.max("bytes").alias("bytes"),
-            F.max("segments").alias("segments"),
-            F.count("collection").alias("labels"),
-            F.max(F.when(_is_utf8("language"), F.substring("language", 1, 40))).alias("language"),
-            F.bool_or("is_garbled").alias("is_garbled"),
-            F.min(F.when(F.isnull("bytes") & (F.col("segments") == 0), F.col("source"))).alias(
-                "without_text"
-            ),
-        )
-    )
-    totals = by_id.agg(
+    checked = documents.withColumn("is_garbled", _garbled_column().isNotNull())
+    language = F.when(_is_utf8("language"), F.substring("language", 1, 40))
+    without_text = F.when(F.isnull("bytes") & (F.col("segments") == 0), F.col("source"))
+    totals = checked.agg(
         F.count("*").alias("documents"),
+        # Eight bytes an id. Only if two are equal do the ids themselves have to be compared.
+        F.count_distinct(F.xxhash64("doc_id")).alias("id_hashes"),
         F.sum("bytes").alias("text_bytes"),
         F.count_if(is_too_large(largest)).alias("too_large"),
         F.count_if(F.col("segments") > 0).alias("already_split"),
-        F.sum("labels").alias("labels"),
-        F.slice(F.collect_set("language"), 1, _MOST_LANGUAGES).alias("languages"),
+        F.count("collection").alias("labels"),
+        F.slice(F.collect_set(language), 1, _MOST_LANGUAGES).alias("languages"),
         F.count_if(F.col("doc_id").isNull()).alias("lacks_id"),
-        F.min(F.when((F.col("copies") > 1) & ~F.col("is_garbled"), F.col("doc_id"))).alias(
-            "repeated_id"
-        ),
         F.count_if("is_garbled").alias("garbled"),
-        F.count("without_text").alias("without_text"),
-        F.min("without_text").alias("first_without_text"),
+        F.count(without_text).alias("without_text"),
+        F.min(without_text).alias("first_without_text"),
     )
     try:
         (found,) = totals.collect()
@@ -80,12 +67,8 @@ def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey
             f"The id is null in {_places(documents, None)}. Name another column with "
             "--id-column, or leave such rows out with --where."
         )
-    if found.repeated_id is not None:
-        raise UserError(
-            f"The id {found.repeated_id} occurs more than once: in "
-            f"{_places(documents, found.repeated_id)}. Ids are unique within a batch; "
-            "name another column with --id-column."
-        )
+    if found.id_hashes < found.documents:
+        _refuse_repeated_id(checked.where(~F.col("is_garbled")))
     if found.garbled:
         raise _not_utf8(documents)
     return Survey(
@@ -98,6 +81,15 @@ def survey(documents: DataFrame, largest: int, options: SourceOptions) -> Survey
         found.without_text,
         found.first_without_text,
     )
+
+
+def _refuse_repeated_id(documents: DataFrame) -> None:
+    repeated = documents.groupBy("doc_id").count().where(F.col("count") > 1)
+    for doc_id, _ in repeated.orderBy("doc_id").take(1):
+        raise UserError(
+            f"The id {doc_id} occurs more than once: in {_places(documents, doc_id)}. "
+            "Ids are unique within a batch; name another column with --id-column."
+        )
 
 
 def _is_utf8(column: str) -> Column:

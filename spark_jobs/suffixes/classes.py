@@ -11,8 +11,14 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import Arrays, Message, by_kind, joined, partitioned
+from spark_jobs.kernels.messages import (
+    Arrays,
+    Message,
+    arrays_in,
+    by_hash_of,
+    by_kind,
+    partitioned,
+)
 from spark_jobs.pipeline.mapping import map_messages
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.suffixes.intervals import (
@@ -42,10 +48,10 @@ def map_classes(
     def send_edges(message: Message) -> Iterator[Message]:
         runs, visits = edge_runs(*described(message))
         yield from partitioned("runs", runs["word"] % partitions, runs)
-        yield from partitioned("visits", partition_of(visits["document"], partitions), visits)
+        yield from by_hash_of("visits", "document", visits, partitions)
 
     def link_documents(_: int, messages: Iterator[Message]) -> Iterator[Message]:
-        links = links_between_runs(joined(message.arrays for message in messages))
+        links = links_between_runs(arrays_in(messages))
         return partitioned("links", links.pop("word") % partitions, links)
 
     def across_bounds(_: int, messages: Iterator[Message]) -> Iterator[Message]:

@@ -17,8 +17,14 @@ from spark_jobs.corpus import overlap
 from spark_jobs.corpus.chunks import all_segments, map_words, text_bytes
 from spark_jobs.corpus.tables import DOCUMENT_KEY, segment_bytes
 from spark_jobs.kernels.arrays import Array, offsets_of, pack, unpack
-from spark_jobs.kernels.hashing import partition_of
-from spark_jobs.kernels.messages import MESSAGES, Message, by_kind, joined, partitioned
+from spark_jobs.kernels.messages import (
+    MESSAGES,
+    Message,
+    arrays_in,
+    by_kind,
+    partition_of,
+    partitioned,
+)
 from spark_jobs.pipeline.joins import join_by_shuffle
 from spark_jobs.pipeline.mapping import Rows, map_chunks, union
 from spark_jobs.pipeline.shuffle import Shuffle
@@ -206,7 +212,7 @@ def _marks(kind: str, places: Array, partitions: int) -> Iterator[Message]:
 
 def _repeated_runs(sources: list[DataFrame], size: int, shuffle: Shuffle) -> DataFrame:
     def mark(_: int, messages: Iterator[Message]) -> Iterator[Message]:
-        arrays = joined(message.arrays for message in messages)
+        arrays = arrays_in(messages)
         is_first, is_repeated = find_repeats(arrays["windows"])
         places = arrays["windows"][:, PLACE]
         is_original = is_first & (is_repeated | arrays["is_repeated"])

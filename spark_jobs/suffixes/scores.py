@@ -13,11 +13,11 @@ from pyspark.sql import DataFrame
 
 from spark_jobs.corpus.order import DOCUMENT_ORDER
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.kernels.hashing import partition_of
 from spark_jobs.kernels.messages import (
     Arrays,
     Message,
     by_kind,
+    partition_of,
     partitioned,
     split_first,
     taken,

@@ -13,17 +13,18 @@ from spark_jobs.corpus.order import DOCUMENT_ORDER
 from spark_jobs.corpus.tables import DOCUMENT_KEY
 from spark_jobs.counting.tables import ENCODED, VOCABULARY
 from spark_jobs.kernels.arrays import Array, offsets_of, unpack
-from spark_jobs.kernels.chunks import in_chunks
+from spark_jobs.kernels.chunks import batches_of, in_chunks
 from spark_jobs.kernels.messages import (
     MESSAGES,
     Message,
+    arrays_of,
     by_kind,
     packed,
     partitioned,
     split_first,
     taken,
 )
-from spark_jobs.pipeline.mapping import Rows, map_batches
+from spark_jobs.pipeline.mapping import Rows, map_each
 from spark_jobs.pipeline.numbering import zip_with_index
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
@@ -54,26 +55,22 @@ def lay_out_text(
 
     def cut_into_blocks(key: int, tables: Iterator[pa.Table]) -> Iterator[Message]:
         place, doc_start = int(first_places[key]), 0
-        batches = (batch for table in tables for batch in table.to_batches())
-        for chunk in in_chunks(batches, "ids", 4 * layout.block_length):
+        for chunk in in_chunks(batches_of(tables), "ids", 4 * layout.block_length):
             starts = place + offsets_of(chunk["words"].to_numpy())
             begins_document = chunk["segment"].to_numpy() == 0
             doc_starts = np.maximum.accumulate(np.where(begins_document, starts[:-1], doc_start))
             yield from _slices(chunk, starts, doc_starts, layout, shards)
             place, doc_start = int(starts[-1]), doc_starts[-1]
 
-    def shard_dictionary(batches: Iterator[pa.RecordBatch]) -> Iterator[Message]:
-        for batch in batches:
-            entries = {name: batch[name].to_numpy() for name in ("word_id", "letter")}
-            entries["word"] = batch["word"].cast(pa.string())
-            yield from partitioned("entries", entries["word_id"] % shards, entries)
+    def shard_dictionary(entries: pa.RecordBatch) -> Iterator[Message]:
+        return partitioned("entries", entries["word_id"].to_numpy() % shards, arrays_of(entries))
 
     # The words of a removed batch keep their ids, and have no spelling.
     words = vocabulary.where(F.col("word").isNotNull()).select("word", "word_id")
     alphabet = work.keep(zip_with_index(words, ["word"], "letter", work))
     sources = [
         shuffle.stream(rows, partition, cut_into_blocks, MESSAGES, ["doc_number", "segment"]),
-        map_batches(alphabet, shard_dictionary, MESSAGES),
+        map_each(alphabet, shard_dictionary, MESSAGES),
     ]
     answered = shuffle.exchange(sources, _look_up, first="entries", passing=["slice"])
     return shuffle.exchange([answered], partial(_assembled, layout=layout), SUFFIX_TEXT.schema)
@@ -109,8 +106,7 @@ def _slices(
     breaks = np.flatnonzero(with_breaks == BREAK)
     ids = np.delete(with_breaks, breaks)
     cuts = np.append(start + breaks - np.arange(len(breaks)), doc_starts)
-    documents = {name: rows[name].combine_chunks().cast(pa.string()) for name in DOCUMENT_KEY}
-    documents["doc_start"] = doc_starts
+    documents = arrays_of(rows.select(DOCUMENT_KEY)) | {"doc_start": doc_starts}
     first_block = max((start - AFTER - 1) // layout.block_length, 0)
     last_block = min((start + len(ids)) // layout.block_length, layout.blocks - 1)
     for block in range(first_block, last_block + 1):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.kernels.arrays import Array, octets, offsets_of, padded, strings_from, utf8
+from spark_jobs.kernels.arrays import GOLDEN, Array, octets, offsets_of, padded, strings_from, utf8
 from spark_jobs.kernels.compilation import inlined, kernel
 from spark_jobs.kernels.hashing import mix
 
@@ -37,7 +37,7 @@ def _octet(text: Array, start: Any, end: Any) -> Any:
 
 @inlined
 def _hash(text: Array, start: Any, end: Any) -> Any:
-    state = np.uint64(end - start) * np.uint64(0x9E3779B97F4A7C15)
+    state = np.uint64(end - start) * GOLDEN
     while start < end:
         state = mix(state ^ _octet(text, start, end))
         start += 8

@@ -17,3 +17,6 @@ _ELISIONS = {
     "ca": "d l m n s t",
 }
 ELISIONS = {language: words.split() for language, words in _ELISIONS.items()}
+
+
+WITH_WORD_RULES = (*SEGMENTED, *ELISIONS, *TURKIC, *PERSIAN_LETTERS)

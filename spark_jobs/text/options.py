@@ -35,6 +35,11 @@ class WordOptions(Options):
     )
     keep_case: bool = Field(default=False, description="do not lower-case words")
 
+    @property
+    def has_signs(self) -> bool:
+        """Other built-in tokenizers keep signs in their words, and a user's own decides itself."""
+        return self.tokenizer == "words"
+
 
 class AnalysisOptions(Options):
     """What a word is counted as."""

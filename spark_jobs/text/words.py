@@ -6,10 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.kernels.arrays import Array, utf8
+from spark_jobs.kernels.arrays import Array, in_code_points, utf8
 from spark_jobs.text.characters import roles_for
 from spark_jobs.text.interning import hash_strings, intern
-from spark_jobs.text.language_rules import ELISIONS, PERSIAN_LETTERS, SEGMENTED, TURKIC
+from spark_jobs.text.language_rules import (
+    PERSIAN_LETTERS,
+    SEGMENTED,
+    TURKIC,
+    WITH_WORD_RULES,
+)
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.rules import FormerTokenizer
 from spark_jobs.text.segmenters import word_starts
@@ -19,7 +24,7 @@ from spark_jobs.text.word_spans import continues_unspaced_run, find_spans
 
 _RESPELLED = (*TURKIC, *PERSIAN_LETTERS)
 _LANGUAGES_WITH_RULES = {
-    "words": (*SEGMENTED, *ELISIONS, *_RESPELLED),
+    "words": WITH_WORD_RULES,
     FormerTokenizer.WORDS_1: ("ja", "zh"),
 }
 
@@ -53,13 +58,9 @@ class Words:
 
     def character_spans(self) -> tuple[Array, Array]:
         """Each word's start and end in its own text, in code points."""
-        continuations = np.flatnonzero((self.text & 0xC0) == 0x80)
-
-        def in_characters(byte_offsets: Array) -> Array:
-            return byte_offsets - np.searchsorted(continuations, byte_offsets)
-
-        origins = in_characters(self.text_offsets)[self.text_of_word()]
-        return in_characters(self.starts) - origins, in_characters(self.ends) - origins
+        offsets, starts, ends = in_code_points(self.text, self.text_offsets, self.starts, self.ends)
+        origins = offsets[self.text_of_word()]
+        return starts - origins, ends - origins
 
 
 def split_words(

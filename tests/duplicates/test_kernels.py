@@ -68,5 +68,7 @@ def test_a_pair_at_the_threshold_is_proposed_99_times_in_100(threshold):
         union = [random.getrandbits(60) for _ in range(100)]
         own = (100 - round(100 * threshold)) // 2
         lists += [union[own:], union[: round(100 * threshold) + own]]
-    keys = band_keys(minima(*hashed(lists)).astype(np.uint16), band)
+    shingles, offsets = hashed(lists)
+    signatures = minima(shingles.astype(np.uint32), offsets[:-1], offsets[1:])
+    keys = band_keys(signatures.astype(np.uint16), band)
     assert (keys[0::2] == keys[1::2]).any(axis=1).mean() >= 0.99

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 
 from spark_jobs.pipeline.components import connected_components
 from spark_jobs.pipeline.numbering import zip_with_index_before_spark_4_2
-from spark_jobs.pipeline.storage.places import LocalStore
+from spark_jobs.pipeline.storage.local_store import LocalStore
 from spark_jobs.pipeline.workspace import Workspace
 
 

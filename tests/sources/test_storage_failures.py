@@ -16,6 +16,7 @@ import docx
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from backports import zstd
 from pyarrow import fs
 
 import spark_jobs
@@ -27,7 +28,7 @@ from spark_jobs.sources.formats.file_names import format_of
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.reader import Reader, Reading, Split
 from spark_jobs.sources.reading import read_split
-from spark_jobs.sources.streams import decompressed, zstd
+from spark_jobs.sources.streams import decompressed
 
 TEXTS = [Random(seed).randbytes(2000).hex() for seed in range(20)]
 LINES = "".join(json.dumps({"text": text}) + "\n" for text in TEXTS).encode()

@@ -1,6 +1,6 @@
 """Numbering paragraphs and sentences across the segments of a split document."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,15 +9,12 @@ from pyspark.sql import functions as F
 
 from spark_jobs.corpus.chunks import all_segments
 from spark_jobs.corpus.levels.units import Unit, count_units
-from spark_jobs.corpus.tables import DOCUMENT_KEY, segment_bytes
-from spark_jobs.kernels.chunks import in_chunks
-from spark_jobs.pipeline.mapping import Rows, map_batches
+from spark_jobs.corpus.tables import DOCUMENT_KEY, SEGMENT_COLUMNS, SEGMENT_KEY, segment_bytes
+from spark_jobs.pipeline.mapping import Rows, map_chunks
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.words import split_words
-
-_SEGMENT_KEY = [*DOCUMENT_KEY, "segment"]
 
 
 def numbered_segments(
@@ -38,27 +35,25 @@ def numbered_segments(
     if segments is None:
         return whole
     counts = _counts_before(segments, units, words, segment_bytes(work.task_memory))
-    pieces = segments.withColumn("split", F.lit(True)).join(counts, _SEGMENT_KEY, "inner")
+    pieces = segments.withColumn("split", F.lit(True)).join(counts, SEGMENT_KEY, "inner")
     return whole.unionByName(pieces)
 
 
 def _counts_before(
     segments: DataFrame, units: Sequence[Unit], words: WordOptions | None, chunk_bytes: int
 ) -> DataFrame:
-    def count_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-        for chunk in in_chunks(batches, "text", chunk_bytes):
-            counts = {name: chunk[name] for name in _SEGMENT_KEY}
-            for unit in units:
-                counts[f"{unit}s"], counts[f"extra_{unit}s"] = count_units(chunk, unit)
-            if words:
-                found = split_words(chunk["text"], words, chunk["language"])
-                counts["words"] = np.diff(found.first)
-            yield counts
+    def count_chunk(chunk: pa.Table) -> Rows:
+        counts = {name: chunk[name] for name in SEGMENT_KEY}
+        for unit in units:
+            counts[f"{unit}s"], counts[f"extra_{unit}s"] = count_units(chunk, unit)
+        if words:
+            counts["words"] = np.diff(split_words(chunk["text"], words, chunk["language"]).first)
+        return counts
 
     numbers = {f"{prefix}{unit}s": "int64" for unit in units for prefix in ("", "extra_")}
     numbers |= {"words": "int64"} if words else {}
-    schema = columns(batch="string", doc_id="string", segment="int32", **numbers)
-    counts = map_batches(segments.drop("layout"), count_partition, schema)
+    schema = columns(**SEGMENT_COLUMNS, **numbers)
+    counts = map_chunks(segments.drop("layout"), count_chunk, schema, "text", chunk_bytes)
     in_order = Window.partitionBy(*DOCUMENT_KEY).orderBy("segment")
     earlier = in_order.rowsBetween(Window.unboundedPreceding, -1)
     totals = {
@@ -70,4 +65,4 @@ def _counts_before(
     }
     if words:
         totals["words_before"] = F.coalesce(F.sum("words").over(earlier), F.lit(0))
-    return counts.withColumns(totals).select(*_SEGMENT_KEY, *totals)
+    return counts.withColumns(totals).select(*SEGMENT_KEY, *totals)

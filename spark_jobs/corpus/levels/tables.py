@@ -1,6 +1,5 @@
 """The levels of a text as tables. Each row has its parent's id, and offsets into its document."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
 
 import pyarrow as pa
@@ -11,9 +10,8 @@ from spark_jobs.corpus.levels.numbering import numbered_segments
 from spark_jobs.corpus.levels.rows import LONGEST_TEXT, unit_pieces, word_rows
 from spark_jobs.corpus.levels.units import UNITS, Unit
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENTS, segment_bytes
-from spark_jobs.kernels.chunks import in_chunks
 from spark_jobs.pipeline.engines import field_of_each
-from spark_jobs.pipeline.mapping import Rows, map_batches
+from spark_jobs.pipeline.mapping import map_chunks
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import Level, Table, columns
 from spark_jobs.pipeline.workspace import Workspace
@@ -50,23 +48,23 @@ def list_sentences(documents: DataFrame, segments: DataFrame | None, work: Works
 def list_words(
     documents: DataFrame, segments: DataFrame | None, options: WordOptions, work: Workspace
 ) -> DataFrame:
-    texts = numbered_segments(documents, segments, work, words=options)
+    texts = numbered_segments(documents, segments, work, words=options).drop("layout")
     # A word's row is many times the size of the word.
     chunk_bytes = segment_bytes(work.task_memory) // 4
-    return _map_chunks(texts, partial(word_rows, options=options), WORDS.schema, chunk_bytes)
+    return map_chunks(texts, partial(word_rows, options=options), WORDS.schema, "text", chunk_bytes)
 
 
 def _list_units(
     unit: Unit, table: Table, documents: DataFrame, segments: DataFrame | None, work: Workspace
 ) -> DataFrame:
-    texts = numbered_segments(documents, segments, work, UNITS)
+    texts = numbered_segments(documents, segments, work, UNITS).drop("layout")
     cut, chunk_bytes = partial(unit_pieces, unit=unit), segment_bytes(work.task_memory)
-    whole = _map_chunks(texts.where(~F.col("split")), cut, table.schema, chunk_bytes)
+    whole = map_chunks(texts.where(~F.col("split")), cut, table.schema, "text", chunk_bytes)
     if segments is None:
         return whole
     assert table.schema is not None
     with_spaces = table.schema.remove(len(table.schema) - 1).append(pa.field("spaced", pa.string()))
-    pieces = _map_chunks(texts.where("split"), cut, with_spaces, chunk_bytes)
+    pieces = map_chunks(texts.where("split"), cut, with_spaces, "text", chunk_bytes)
     return whole.unionByName(_stitched(pieces))
 
 
@@ -87,12 +85,3 @@ def _stitched(pieces: DataFrame) -> DataFrame:
     joined = F.array_join(field_of_each("pieces", "spaced"), "")
     text = F.substr(joined, F.lit(1), F.col("end") - F.col("start"))
     return units.withColumn("text", F.when(F.size("pieces") > 0, text)).drop("pieces")
-
-
-def _map_chunks(
-    texts: DataFrame, function: Callable[[pa.Table], Rows], schema: pa.Schema, chunk_bytes: int
-) -> DataFrame:
-    def on_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[Rows]:
-        return map(function, in_chunks(batches, "text", chunk_bytes))
-
-    return map_batches(texts.drop("layout"), on_partition, schema)

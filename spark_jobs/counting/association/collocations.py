@@ -18,10 +18,8 @@ from spark_jobs.counting.association.marginals import (
     Ngrams,
     buckets_of,
     keys_of_pattern,
-    look_up,
     ngrams_of,
     patterns_of,
-    sum_by_key,
     tagged_keys,
 )
 from spark_jobs.counting.association.measures import SCORES, scores
@@ -31,11 +29,13 @@ from spark_jobs.counting.options import CountOptions, LengthOptions, Lengths
 from spark_jobs.counting.tables import NGRAM_COUNTS, VOCABULARY
 from spark_jobs.counting.trie import Nodes
 from spark_jobs.errors import UserError
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.kernels.distinct import number_distinct, places_among, sums_by
 from spark_jobs.kernels.messages import (
     MESSAGES,
     Arrays,
     Message,
+    arrays_in,
     by_kind,
     joined,
     messages_in,
@@ -109,7 +109,8 @@ def _partial_marginals(blocks: pa.Table, lengths: Lengths, buckets: int) -> Iter
     for length in range(lengths.shortest, lengths.longest + 1):
         ngrams, of_patterns = ngrams_of(nodes, length), []
         for pattern in patterns_of(length):
-            keys, sums, _ = sum_by_key(ngrams.keys(pattern), ngrams.counts)
+            keys, codes = number_distinct(ngrams.keys(pattern))
+            sums = sums_by(codes, ngrams.counts)
             of_patterns.append({"keys": tagged_keys(keys, pattern), "sums": sums})
         entries = joined(of_patterns)
         entries["sender"] = np.full(len(entries["sums"]), blocks["key"][0].as_py(), np.int32)
@@ -121,8 +122,8 @@ def _totals(_bucket: int, messages: Iterator[Message]) -> Iterator[Message]:
     for length, entries in by_kind(messages).items():
         for pattern in patterns_of(int(length)):
             rows, keys = keys_of_pattern(entries["keys"], pattern)
-            _, totals, indices = sum_by_key(keys, entries["sums"][rows])
-            entries["sums"][rows] = totals[indices]
+            codes = number_distinct(keys)[1]
+            entries["sums"][rows] = sums_by(codes, entries["sums"][rows])[codes]
         yield from partitioned(length, entries.pop("sender"), entries)
 
 
@@ -135,7 +136,7 @@ def _score_partition(
     node_scores = np.empty((len(SCORES), len(nodes.ids)))
     for length in range(lengths.shortest, lengths.longest + 1):
         messages = messages_in([rows.filter(pc.field("kind") == str(length))])
-        if totals := joined(message.arrays for message in messages):
+        if totals := arrays_in(messages):
             _score(ngrams_of(nodes, length, min_count), totals, node_scores)
 
     first = 0
@@ -150,7 +151,7 @@ def _score(ngrams: Ngrams, totals: Arrays, node_scores: Array) -> None:
     marginals = []
     for pattern in patterns_of(len(ngrams.words)):
         rows, keys = keys_of_pattern(totals["keys"], pattern)
-        marginals.append(look_up(ngrams.keys(pattern), keys, totals["sums"][rows]))
+        marginals.append(totals["sums"][rows][to_numpy(places_among(ngrams.keys(pattern), keys))])
     for first in range(0, len(ngrams.nodes), _NGRAMS_AT_ONCE):
         some = slice(first, first + _NGRAMS_AT_ONCE)
         tables = np.array([each[some] for each in (*marginals, ngrams.counts)])

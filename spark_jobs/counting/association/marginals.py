@@ -7,8 +7,6 @@ length 3, `0b1101` stands for "first word, anything, third word". A key holds th
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from spark_jobs.counting.trie import Nodes
 from spark_jobs.kernels.arrays import Array
@@ -61,20 +59,6 @@ def ngrams_of(nodes: Nodes, length: int, min_count: int = 1) -> Ngrams:
     return Ngrams(found, [*ancestors, nodes.ids[found]], nodes.counts[found])
 
 
-def sum_by_key(keys: Array, counts: Array) -> tuple[Array, Array, Array]:
-    """The distinct keys, the sum for each, and each given key's index among them."""
-    indices = _as_values(keys).dictionary_encode().indices.to_numpy()
-    sums = np.zeros(indices.max(initial=-1) + 1, np.int64)
-    np.add.at(sums, indices, counts)
-    examples = np.empty(len(sums), np.int64)
-    examples[indices] = np.arange(len(keys))
-    return keys.take(examples, axis=0), sums, indices
-
-
-def look_up(wanted: Array, keys: Array, sums: Array) -> Array:
-    return sums[pc.index_in(_as_values(wanted), _as_values(keys)).to_numpy()]
-
-
 @kernel
 def buckets_of(keys: Array, buckets: int) -> Array:
     """Each key's bucket, by its hash."""
@@ -85,9 +69,3 @@ def buckets_of(keys: Array, buckets: int) -> Array:
             hashed = mix(hashed + np.uint64(keys[row, place]))
         bucket_of_key[row] = (hashed >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32)
     return bucket_of_key
-
-
-def _as_values(keys: Array) -> pa.Array:
-    size = 4 * keys.shape[1]
-    kind = {4: pa.int32(), 8: pa.int64()}.get(size) or pa.binary(size)
-    return pa.Array.from_buffers(kind, len(keys), [None, pa.py_buffer(keys.reshape(-1))])

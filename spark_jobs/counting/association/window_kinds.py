@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 
 from spark_jobs.counting.windows import Windows
-from spark_jobs.kernels.arrays import Array
+from spark_jobs.kernels.arrays import Array, read_only
 from spark_jobs.kernels.compilation import kernel
 
 
@@ -39,8 +39,7 @@ def grouped_windows(windows: Windows, group_ids: Array, longest: int) -> Windows
 
 
 def _as_windows(words: Array, documents: Array) -> Windows:
-    ids, length = words.reshape(-1), words.shape[1]
-    ids.flags.writeable = False  # Like sliding windows, so that numba compiles once.
+    ids, length = read_only(words.reshape(-1)), words.shape[1]
     return Windows(ids, np.arange(0, len(ids), length), np.repeat(documents, length))
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spark_jobs.errors import UserError
-from spark_jobs.pipeline.assembly import check_assembly, nearest
+from spark_jobs.pipeline.assembly import check_assembly
 from spark_jobs.pipeline.plan import fingerprint_of
 from spark_jobs.pipeline.plugins.user_stages import adopted, check_outputs
 from spark_jobs.pipeline.stage import Stage
 from spark_jobs.pipeline.tables import Table
+from spark_jobs.terminal import nearest
 
 Renaming = str | Mapping[str, str] | None
 """New names for a stage's tables, by their declared names. A lone name is for its first table."""

@@ -19,14 +19,12 @@ from spark_jobs.pipeline.storage.manifest import (
 WRITER_FILE = re.compile(r"\.?(part|cdc)-\d+-[0-9a-f-]{36}[.-]c\d+[^/]*\.parquet(\.crc)?")
 """The name that a Delta writer gives a data file."""
 
-_COMMITS = f"_delta_log/{'[0-9]' * 20}.json"
-
 
 def local_manifest(table: Path) -> Manifest | None:
     """The manifest of the table in a local directory, or None if nothing was committed there."""
     if not table.exists():
         return None
-    if any(table.glob(_COMMITS)):
+    if log_entries(table):
         return latest_manifest(local_commits(table), str(table))
     # A first write that was killed leaves an empty log, and perhaps some data files.
     leftovers = [entry.name for entry in table.iterdir()] if table.is_dir() else [table.name]
@@ -36,9 +34,14 @@ def local_manifest(table: Path) -> Manifest | None:
     return None
 
 
+def log_entries(table: Path) -> list[Path]:
+    """The files of its commits, oldest first."""
+    return sorted(table.glob(f"_delta_log/{'[0-9]' * 20}.json"), key=str)
+
+
 def local_commits(table: Path) -> Iterator[Commit]:
     """Newest first. `DeltaTable.history` finds nothing in a path with `#` or `?` in it."""
-    for entry in sorted(table.glob(_COMMITS), key=str, reverse=True):
+    for entry in reversed(log_entries(table)):
         with entry.open(encoding="utf-8") as lines:
             actions = [json.loads(line) for line in lines if line.strip()]
         info: dict[str, Any] = next(filter(None, (each.get("commitInfo") for each in actions)), {})

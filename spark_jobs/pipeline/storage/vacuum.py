@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable
 from pyarrow import fs
 
-from spark_jobs.pipeline.storage.delta_log import WRITER_FILE, data_files
+from spark_jobs.pipeline.storage.delta_log import WRITER_FILE, data_files, log_entries
 from spark_jobs.pipeline.storage.hadoop import DriverFiles
 
 # A commit, a checkpoint or a checksum, with its version.
@@ -30,7 +30,7 @@ def expire_versions(table: Path, in_use: Sequence[str], *, is_input: bool) -> No
 
     Rows of the input cannot be built again, so those that were taken out stay the whole week.
     """
-    entries, needed, last = _entries(table), {Path(file).name for file in in_use}, -1
+    entries, needed, last = log_entries(table), {Path(file).name for file in in_use}, -1
     for place, entry in enumerate(entries):
         is_recent = entry.stat().st_mtime > time.time() - _KEPT_SECONDS
         if is_recent and len(entries) - place < _KEPT_VERSIONS:
@@ -55,7 +55,7 @@ def delete_unused_files(table: Path, before: float) -> None:
     in_use = {Path(file).name for file in data_files(DeltaTable(table))}
     removed = {
         Path(unquote(action["path"])).name: (action.get("deletionTimestamp") or 0) / 1000
-        for entry in _entries(table)
+        for entry in log_entries(table)
         for action in _removals(entry)
     }
     for file in list(table.rglob("*.parquet*")):
@@ -106,10 +106,6 @@ def delete_log_before(files: DriverFiles, table: str, version: int) -> bool:
         if (entry := _LOG_FILE.fullmatch(each.base_name)) and int(entry[1]) < version:
             files.delete_file(each.path)
     return True
-
-
-def _entries(table: Path) -> list[Path]:
-    return sorted(table.glob(f"_delta_log/{'[0-9]' * 20}.json"), key=str)
 
 
 def _removals(entry: Path) -> Iterator[dict[str, Any]]:

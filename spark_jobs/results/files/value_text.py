@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from spark_jobs.results.arrow_values import numbers, to_numpy
+from spark_jobs.kernels.arrays import to_numpy
+from spark_jobs.results.arrow_values import numbers
 from spark_jobs.results.files.quoting import TEXT, constant, joined, json_strings
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.search.verdict import Finding
+from spark_jobs.terminal import clipped
 
 _SOURCES_SHOWN = 10
 _PASSAGES_SHOWN = 5
@@ -70,9 +71,8 @@ def _lines(finding: Finding, text: str) -> Iterator[str]:
         longest = sorted(source["passages"], key=lambda each: each["start"] - each["end"])
         for passage in sorted(longest[:_PASSAGES_SHOWN], key=lambda each: each["start"]):
             excerpt = " ".join(text[passage["start"] : passage["end"]].split())
-            more = "…" if len(excerpt) > _EXCERPT_CHARACTERS else ""
             offsets = "{start}-{end} = {source_start}-{source_end}".format(**passage)
-            yield f"          {offsets}  {excerpt[:_EXCERPT_CHARACTERS]}{more}"
+            yield f"          {offsets}  {clipped(excerpt, _EXCERPT_CHARACTERS)}"
         if hidden := len(longest[_PASSAGES_SHOWN:]):
             yield f"          Shorter passages: {hidden:,}"
     if note := _note_on_sources(finding, len(finding["sources"][:_SOURCES_SHOWN])):

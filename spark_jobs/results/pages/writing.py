@@ -1,13 +1,12 @@
 """From a template to a file that opens offline."""
 
-import uuid
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from spark_jobs.errors import UserError
-from spark_jobs.folders import parents_of
+from spark_jobs.folders import save_whole
 from spark_jobs.results.pages.differences import differences
 from spark_jobs.results.pages.provenance import with_digest
 
@@ -15,15 +14,8 @@ from spark_jobs.results.pages.provenance import with_digest
 def write_page(path: str | Path, template: str, /, **context: Any) -> None:
     """Writes the whole page or nothing. Every value of `context` is shown as text."""
     page = _environment().get_template(template).render(context)
-    target = Path(path).expanduser().resolve()
-    draft = target.parent / f".{uuid.uuid4().hex}.html"
     try:
-        with parents_of(target):
-            try:
-                draft.write_bytes(with_digest(page.encode(errors="replace")))
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+        save_whole(with_digest(page.encode(errors="replace")), Path(path).expanduser().resolve())
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 

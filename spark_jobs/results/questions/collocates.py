@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from spark_jobs.errors import UserError
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.results.arrow_values import numbers
 from spark_jobs.results.questions.matching import Matcher
 from spark_jobs.results.questions.scan import Chunk, Scan
 from spark_jobs.results.ranking import Ranking, best_decoded

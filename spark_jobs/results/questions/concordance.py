@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from spark_jobs.errors import UserError
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.results.arrow_values import numbers
 from spark_jobs.results.document_text import Name, rows_of_documents
 from spark_jobs.results.questions.scan import Scan
 from spark_jobs.results.questions.word_spans import Spans, aligned_spans, can_align, tokenized_spans

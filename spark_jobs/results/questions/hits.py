@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, scalar, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.results.arrow_values import numbers, scalar
 from spark_jobs.results.document_text import document_keys
 from spark_jobs.results.questions.matching import Frequencies, Matcher
 from spark_jobs.results.questions.scan import Chunk, Scan

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.errors import UserError
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, scalar, to_mask, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.results.arrow_values import numbers, scalar, to_mask
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.questions.matching import ANY_SLOT, Matcher
 from spark_jobs.results.questions.scan import Chunk, Scan
 from spark_jobs.results.questions.tally import Counts, Tally
 from spark_jobs.results.ranking import Ranking, best_decoded
 from spark_jobs.results.vocabulary import Vocabulary
+from spark_jobs.terminal import flag
 from spark_jobs.text.rules import as_read
 
 _DEFINING_WORDS = ("tokenizer", "keep_case", "normalize", "stop_words")
@@ -64,7 +65,7 @@ def _check_comparable(a: OutputFolder, b: OutputFolder, options: list[str]) -> N
         return None if stored in ("none", "document") else stored or None
 
     if differing := [option for option in options if value(a, option) != value(b, option)]:
-        flags = " and ".join(f"--{option.replace('_', '-')}" for option in differing)
+        flags = " and ".join(map(flag, differing))
         raise UserError(
             f"{a.path} and {b.path} were counted with different {flags}, so their counts do not "
             "compare. Run one of them again with the other's options."

@@ -3,24 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spark_jobs.corpus.tables import DOCUMENT_LABELS
 from spark_jobs.errors import UserError
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import strings, to_numpy
+from spark_jobs.kernels.arrays import Array, to_numpy
+from spark_jobs.kernels.chunks import batched_by
+from spark_jobs.results.arrow_values import strings
 from spark_jobs.results.document_text import document_keys
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.table_reader import TableReader
+from spark_jobs.terminal import nearest
 
 Only = str | Sequence[str] | Mapping[str, object] | None
 """`"year=2020,2021"`, a list of such conditions, or `{"year": [2020, 2021]}`."""
 
-_OF_DOCUMENTS = ("collection", "language", "source", "batch")
 _KEYS_AT_ONCE = 700_000
 _VALUES_NAMED = 30
 
@@ -60,7 +61,7 @@ class Labels:
         total = len(self.values) - self.values.null_count
         more = f", and {total - _VALUES_NAMED:,} more" if total > _VALUES_NAMED else ""
         named = ", ".join(known[:_VALUES_NAMED])
-        return UserError(f"{message} There are: {named}{more}.{_suggestion(value, known)}")
+        return UserError(f"{message} There are: {named}{more}.{nearest(value, known)}")
 
 
 class Labeller:
@@ -110,12 +111,12 @@ class Labeller:
             return table, table.schema.names[
                 2 + names.index(wanted if wanted in alike else alike[0])
             ]
-        if wanted.lower() in _OF_DOCUMENTS:
+        if wanted.lower() in DOCUMENT_LABELS:
             return folder.table("documents"), wanted.lower()
-        known = list(dict.fromkeys([*names, *_OF_DOCUMENTS]))
+        known = list(dict.fromkeys([*names, *DOCUMENT_LABELS]))
         raise UserError(
             f"There is no column {wanted!r}. Choose from {', '.join(known)}."
-            f"{_suggestion(wanted, known)} A run with --metadata COLUMN stores one of the input."
+            f"{nearest(wanted, known)} A run with --metadata COLUMN stores one of the input."
         )
 
 
@@ -131,17 +132,5 @@ def _conditions(only: Only) -> Iterator[tuple[str, object]]:
 
 
 def _in_blocks(table: TableReader, *columns: str) -> Iterator[pa.Table]:
-    held: list[pa.Table] = []
-    rows = 0
-    for _, part in table.scan_narrow(*dict.fromkeys(columns)):
-        held.append(part)
-        if (rows := rows + len(part)) >= _KEYS_AT_ONCE:
-            yield pa.concat_tables(held)
-            held, rows = [], 0
-    if held:
-        yield pa.concat_tables(held)
-
-
-def _suggestion(typed: str, known: list[str]) -> str:
-    nearest = get_close_matches(typed, known, n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+    parts = (rows for _, rows in table.scan_narrow(*dict.fromkeys(columns)))
+    return map(pa.concat_tables, batched_by(parts, len, _KEYS_AT_ONCE))

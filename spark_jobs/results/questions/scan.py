@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.kernels.arrays import Array, offsets_of, unpack
-from spark_jobs.results.arrow_values import numbers, to_mask, to_numpy
+from spark_jobs.kernels.arrays import Array, offsets_of, to_numpy, unpack
+from spark_jobs.results.arrow_values import numbers, to_mask
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.results.table_reader import RowGroup, in_parallel
 from spark_jobs.text.markers import BREAK
 
-_Result = TypeVar("_Result")
 _NO_IDS = np.empty(0, np.int32)
 _KEYS = ("doc_id", "batch", "segment", "split", "words")
 _IDS_PER_CHUNK = 2**21
@@ -95,9 +94,9 @@ class Scan:
     def _first_rows(self) -> Array:
         return offsets_of(np.array([group.rows for group in self._groups], np.int64))
 
-    def map(
-        self, function: Callable[[Chunk], _Result], reach: int, ids_per_place: int = 1
-    ) -> Iterator[_Result]:
+    def map[Result](
+        self, function: Callable[[Chunk], Result], reach: int, ids_per_place: int = 1
+    ) -> Iterator[Result]:
         """Apply `function` to chunks, on threads and in no stated order.
 
         A segment's margins hold `reach` ids each, or what its document has. Chunks are smaller
@@ -105,7 +104,7 @@ class Scan:
         """
         surroundings, size = self._surroundings(reach), _IDS_PER_CHUNK // ids_per_place
 
-        def on_group(group: int) -> list[_Result]:
+        def on_group(group: int) -> list[Result]:
             return list(map(function, self._chunks(group, surroundings, size)))
 
         for results in in_parallel(on_group, range(len(self._groups))):
@@ -117,7 +116,7 @@ class Scan:
         groups = np.searchsorted(self._first_rows, rows, "right") - 1
 
         def in_group(group: int) -> dict[int, Array]:
-            ids, offsets = _unpacked(self._groups[group].read("ids")["ids"])
+            ids, offsets = unpack(self._groups[group].read("ids")["ids"], np.int32)
             first = int(self._first_rows[group])
             return {
                 row: ids[offsets[row - first] : offsets[row - first + 1]][: counts[row]].copy()
@@ -140,7 +139,7 @@ class Scan:
         is_split = to_mask(rows["split"])
         for row in np.flatnonzero(is_chosen & is_split).tolist():
             before, after, *document = surroundings[first + row]
-            own = _unpacked(rows["ids"][row : row + 1])[0]
+            own = unpack(rows["ids"][row : row + 1], np.int32)[0]
             ids, keys = np.concatenate([before, own, after]), rows[row : row + 1].select(_KEYS)
             inside = slice(len(before), len(before) + len(own))
             yield Chunk(
@@ -149,7 +148,7 @@ class Scan:
 
         whole = np.flatnonzero(is_chosen & ~is_split)
         rows = rows if len(whole) == len(rows) else rows.take(numbers(whole))
-        ids, offsets = _unpacked(rows["ids"])
+        ids, offsets = unpack(rows["ids"], np.int32)
         start = 0
         while start < len(rows):
             furthest = min(int(offsets[start]) + size, len(ids))
@@ -189,7 +188,7 @@ class Scan:
         wanted = np.flatnonzero(self._chosen_in(group) & to_mask(rows["split"]))
         ids, offsets = _NO_IDS, np.zeros(len(rows) + 1, np.int32)
         if reach and len(wanted):
-            ids, offsets = _unpacked(self._groups[group].read("ids")["ids"])
+            ids, offsets = unpack(self._groups[group].read("ids")["ids"], np.int32)
         found = []
         for place, row in zip(wanted.tolist(), rows.take(numbers(wanted)).to_pylist(), strict=True):
             own, number = ids[offsets[place] : offsets[place + 1]], self._first_rows[group] + place
@@ -197,11 +196,6 @@ class Scan:
             edges = _Edges(row["segment"], int(number), row["words"], *ends)
             found.append(((row["doc_id"], row["batch"]), edges))
         return found
-
-
-def _unpacked(ids: pa.ChunkedArray) -> tuple[Array, Array]:
-    # Combining chunks would copy even a single one.
-    return unpack(ids.chunk(0) if ids.num_chunks == 1 else ids, np.int32)
 
 
 def _last(ids: Array, count: int) -> Array:

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spark_jobs.kernels.arrays import Array
-from spark_jobs.results.arrow_values import numbers, to_numpy
+from spark_jobs.kernels.arrays import GOLDEN, Array
+from spark_jobs.kernels.distinct import begins_run, number_distinct, sums_by
+from spark_jobs.results.arrow_values import numbers
 from spark_jobs.results.questions.scan import Chunk
 
 _HELD_BYTES = 32 * 2**20
 _MOST_SHARING = 16
 _PARTITIONS = 32
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Counts(NamedTuple):
@@ -57,15 +57,15 @@ class Tally:
     def add_with_documents(self, chunk: Chunk, starts: Array) -> None:
         """The runs at `starts`. Their figures are occurrences and documents."""
         if len(starts):
-            ids, codes = _distinct(sliding_window_view(chunk.ids, self._length)[starts])
+            ids, codes = number_distinct(sliding_window_view(chunk.ids, self._length)[starts])
             pairs = np.sort(chunk.rows_of(starts) << 32 | codes)
-            in_rows = pairs[np.diff(pairs, prepend=-1) > 0] & 0xFFFFFFFF
+            in_rows = pairs[begins_run(pairs)] & 0xFFFFFFFF
             self._add(ids, chunk.split_document, np.bincount(codes), np.bincount(in_rows))
 
     def add_by_side(self, ids: Array, starts: Array, is_second: Array) -> None:
         """The runs at `starts`. Their figures are occurrences on the first and the second side."""
         if len(starts):
-            runs, codes = _distinct(sliding_window_view(ids, self._length)[starts])
+            runs, codes = number_distinct(sliding_window_view(ids, self._length)[starts])
             second = np.bincount(codes[is_second], minlength=len(runs))
             self._add(runs, 0, np.bincount(codes) - second, second)
 
@@ -118,25 +118,13 @@ class Tally:
         for records in held:
             hashes = np.full(len(records), self._depth, np.uint64)
             for column in records["ids"].T:
-                hashes = (hashes + column.astype(np.uint64) + np.uint64(1)) * _GOLDEN
+                hashes = (hashes + column.astype(np.uint64) + np.uint64(1)) * GOLDEN
                 hashes ^= hashes >> np.uint64(32)
-            partitions = ((hashes * _GOLDEN >> np.uint64(56)) % np.uint64(_PARTITIONS)).astype("u1")
+            partitions = ((hashes * GOLDEN >> np.uint64(56)) % np.uint64(_PARTITIONS)).astype("u1")
             ends = np.cumsum(np.bincount(partitions, minlength=_PARTITIONS))
             in_order = records.take(np.argsort(partitions, kind="stable"))
             for file, part in zip(self._files, np.split(in_order, ends[:-1]), strict=True):
                 file.write(part.tobytes())
-
-
-def _distinct(rows: Array) -> tuple[Array, Array]:
-    """The distinct rows of an int32 matrix, and each row's index among them."""
-    width = rows.shape[1]
-    kind = {1: pa.int32(), 2: pa.int64()}.get(width) or pa.binary(4 * width)
-    keys = pa.Array.from_buffers(kind, len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows))])
-    encoded = keys.dictionary_encode()
-    distinct = np.frombuffer(
-        encoded.dictionary.buffers()[1], np.int32, len(encoded.dictionary) * width
-    )
-    return distinct.reshape(-1, width), to_numpy(encoded.indices)
 
 
 def _merged(records: Array) -> Array:
@@ -144,12 +132,11 @@ def _merged(records: Array) -> Array:
     keys = (
         np.column_stack([records["ids"], records["document"]]) if has_documents else records["ids"]
     )
-    distinct, codes = _distinct(keys)
+    distinct, codes = number_distinct(keys)
     merged = np.zeros(len(distinct), records.dtype)
     merged["ids"] = distinct[:, : records["ids"].shape[1]]
     for figure in range(2):
-        # The weights pass through floats, which are exact up to 2**53.
-        merged["sums"][:, figure] = np.bincount(codes, records["sums"][:, figure])
+        merged["sums"][:, figure] = sums_by(codes, records["sums"][:, figure])
     if has_documents:
         merged["document"] = distinct[:, -1]
         merged["sums"][merged["document"] > 0, 1] = 1

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spark_jobs.results.arrow_values import numbers, to_numpy
+from spark_jobs.kernels.arrays import to_numpy
+from spark_jobs.results.arrow_values import numbers
 from spark_jobs.results.document_text import document_keys
 from spark_jobs.results.table_reader import TableReader, in_parallel
 

@@ -30,6 +30,7 @@ from spark_jobs.sources.parsed import Row
 from spark_jobs.sources.reader import FatalReadError, Reader
 from spark_jobs.sources.rows.own_rows import SURROGATE
 from spark_jobs.sources.streams import WrongEncoding
+from spark_jobs.terminal import clipped, counted
 
 _NUMBER = re.compile(r"\s*+(?:[-+]?[\d.,]++(?:[eE][-+]?\d+)?|NA|N/A|NaN|nan|NULL|null)?\s*+")
 _NAME = re.compile(r"\s*+(?:[^\W\d][\w.-]*+)?\s*+")
@@ -214,7 +215,7 @@ def _notes(reader: Reader, head: Head, names: list[str], chosen: Columns) -> Ite
 
 def _shown(row: CsvRow) -> str:
     text = row.text.encode(errors="replace").decode()
-    return f'"{text[:200]}{"…" * (len(text) > 200)}"'
+    return f'"{clipped(text, 200)}"'
 
 
 def _check_multiline_cell(reader: Reader, row: CsvRow, dialect: Dialect, columns: int) -> None:
@@ -236,8 +237,7 @@ def _problem(row: CsvRow, cells: list[str], columns: int, dialect: Dialect) -> o
     elif not all(map(str.isascii, row.lines)) and any(map(SURROGATE.search, row.lines)):
         return WrongEncoding()
     elif len(cells) != columns and (len(cells) < columns or "".join(cells[columns:]).strip()):
-        fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
-        problem = f"it has {fields}, and the header has {columns}"
+        problem = f"it has {counted(len(cells), 'field')}, and the header has {columns}"
         advice = (
             f"A text that holds {dialect.delimiter!r} or a line break needs quotation marks around "
             "it; --delimiter names another separator"

@@ -15,7 +15,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys([".txt", ".text"], "plain"),
     **dict.fromkeys([*TEXT_EXTRACTORS, *BINARY_EXTRACTORS], "markup"),
 }
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
 
 class Format(NamedTuple):
@@ -28,7 +28,7 @@ def format_of(path: str, other_files: str = "skip", *, named: bool = False) -> F
     """A file that the user `named` is plain text if it has no extension."""
     stem, suffix = splitext(path.lower())
     compression = ""
-    if suffix in _COMPRESSIONS:
+    if suffix in COMPRESSIONS:
         compression, suffix = suffix, splitext(stem)[1]
     if suffix not in _KINDS:
         if other_files == "skip" and (suffix or not named):

@@ -42,7 +42,6 @@ from spark_jobs.sources.formats.json_wrapper import (
 from spark_jobs.sources.formats.lines import Lines, documents_at, line_blocks
 from spark_jobs.sources.formats.records import (
     SAMPLE_RECORDS,
-    Record,
     ambiguous_text_error,
     fields_of,
     has_strings,
@@ -51,6 +50,7 @@ from spark_jobs.sources.formats.records import (
 from spark_jobs.sources.limits import MIB, MOST_VALUES
 from spark_jobs.sources.parsed import Row
 from spark_jobs.sources.reader import Reader, take
+from spark_jobs.sources.rows.own_rows import Record
 from spark_jobs.sources.streams import decoded, is_utf8
 
 _ARROW_TYPES = {"string": pa.string(), "void": pa.string(), "bigint": pa.int64()}

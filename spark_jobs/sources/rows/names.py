@@ -4,7 +4,7 @@ import re
 
 from pyspark.sql import types as T
 
-from spark_jobs.pipeline.storage.properties import ORIGINAL_NAME
+from spark_jobs.pipeline.tables import ORIGINAL_NAME
 
 _REFUSED_BY_DELTA = re.compile(r"[ ,;{}()\n\t=]")
 

@@ -7,13 +7,7 @@ import pyarrow as pa
 import pytest
 from nltk.metrics import BigramAssocMeasures, QuadgramAssocMeasures, TrigramAssocMeasures
 
-from spark_jobs.counting.association.marginals import (
-    buckets_of,
-    look_up,
-    ngrams_of,
-    patterns_of,
-    sum_by_key,
-)
+from spark_jobs.counting.association.marginals import buckets_of, ngrams_of, patterns_of
 from spark_jobs.counting.association.measures import scores
 from spark_jobs.counting.association.window_kinds import (
     grouped_windows,
@@ -24,6 +18,7 @@ from spark_jobs.counting.association.window_kinds import (
 from spark_jobs.counting.options import Lengths
 from spark_jobs.counting.trie import read_nodes
 from spark_jobs.counting.windows import count_windows, sliding_windows
+from spark_jobs.kernels.distinct import number_distinct, sums_by
 from tests.association_oracles import collocation_scores, skipgram_counts
 
 
@@ -46,8 +41,8 @@ def marginals_of(ids, length):
     ngrams = ngrams_of(read_nodes(count_windows(windows_of(ids), Lengths(1, length))), length)
     marginals = []
     for pattern in patterns_of(length):
-        keys, sums, _ = sum_by_key(ngrams.keys(pattern), ngrams.counts)
-        marginals.append(look_up(ngrams.keys(pattern), keys, sums))
+        codes = number_distinct(ngrams.keys(pattern))[1]
+        marginals.append(sums_by(codes, ngrams.counts)[codes])
     return list(zip(*ngrams.words, strict=True)), np.array([*marginals, ngrams.counts])
 
 
@@ -115,7 +110,7 @@ def test_scores_equal_the_definition_and_nltk(length):
 
 
 def test_sums_and_scores_hold_beyond_32_bits():
-    _, sums, _ = sum_by_key(np.array([[1, 2], [1, 2]], np.int32), np.array([3 * 10**9] * 2))
+    sums = sums_by(np.array([0, 0]), np.array([3 * 10**9] * 2))
     assert sums.tolist() == [6 * 10**9]
     small = np.array([[20], [4], [4], [2]])
     assert scores(small * 10**12)[:, 0] == pytest.approx(scores(small)[:, 0] * [1, 1e6, 1e12, 1])
