@@ -10,8 +10,10 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -23,7 +25,8 @@ FILES = 8
 ROWS_PER_GROUP = 1000
 SMALL_BYTES = 1_000_000
 HUGE_DOCUMENTS = 3
-COPIES = 10
+COPIES = 1_000_000
+RARE_WORDS = 20_000_000
 SHARED_WORDS = 20_000
 _REFRAIN = "the end of the line "
 _WORD = re.compile(r"([^\W_]+)")
@@ -36,15 +39,15 @@ def path(name: str, data: Path) -> Path:
     """
     folder = data / name.replace(":", "-")
     if not folder.exists():
-        partial = folder.with_name(f"{folder.name}.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
+        unfinished = folder.with_name(f"{folder.name}.partial")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
         base, _, form = name.rpartition(":")
         if base:
-            FORMS[form](read(base, data), partial)
+            FORMS[form](read(base, data), unfinished)
         else:
-            write_parquet(SOURCES[name](data), partial)
-        partial.rename(folder)
+            write_parquet(SOURCES[name](data), unfinished)
+        unfinished.rename(folder)
     return folder
 
 
@@ -141,6 +144,29 @@ def _skewed(documents: pa.Table, folder: Path) -> None:
                 volume.write("\n")
 
 
+def _with_refrain(documents: pa.Table, folder: Path) -> None:
+    """One passage of 60 words ends every document."""
+    passage = " ".join(f"clause{number}" for number in range(60))
+    texts = pc.binary_join_element_wise(documents["text"], passage, "\n")
+    write_parquet(pa.table({"id": documents["id"], "text": texts}), folder)
+
+
+def _with_copies(documents: pa.Table, folder: Path) -> None:
+    write_parquet(documents, folder)
+    text = next(text for text in documents["text"].to_pylist() if 300 < len(text) < 400)
+    ids = [f"copy/{number}" for number in range(COPIES)]
+    write_parquet(pa.table({"id": ids, "text": pa.repeat(text, COPIES)}), folder, "copies")
+
+
+def _with_rare_words(documents: pa.Table, folder: Path) -> None:
+    """Further documents of 500 words, none of which occurs twice."""
+    write_parquet(documents, folder)
+    words = pa.array(np.random.default_rng(0).permutation(RARE_WORDS) + 10**9).cast(pa.string())
+    texts = pc.binary_join(pa.ListArray.from_arrays(range(0, RARE_WORDS + 1, 500), words), " ")
+    ids = [f"rare/{number}" for number in range(len(texts))]
+    write_parquet(pa.table({"id": ids, "text": texts}), folder, "rare")
+
+
 def _share(is_chosen: Callable[[int], bool]) -> Callable[[pa.Table, Path], None]:
     def write(documents: pa.Table, folder: Path) -> None:
         write_parquet(documents.filter(list(map(is_chosen, range(len(documents))))), folder)
@@ -154,12 +180,12 @@ def _near_pair(documents: pa.Table, folder: Path) -> None:
     write_parquet(pa.table({"id": ["one", "other"], "text": [text, f"{text} again"]}), folder)
 
 
-def _tenfold(documents: pa.Table, folder: Path) -> None:
-    """The text and nine rewritings of it that share few phrases and no documents.
+def _rewritten(copies: int, documents: pa.Table, folder: Path) -> None:
+    """The text, and rewritings of it that share few phrases and no documents.
 
     Each rewriting swaps words with others of like frequency, and respells a quarter of the rare
-    ones. Word frequencies and the duplicates within a copy stay, while the vocabulary grows about
-    threefold, as Heaps' law has it, and the distinct n-grams nearly tenfold.
+    ones. Word frequencies and the duplicates within a copy stay. With ten copies the vocabulary
+    grows about threefold, as Heaps' law has it, and the distinct n-grams nearly tenfold.
     """
     write_parquet(documents, folder, "copy0")
     pieces = [_WORD.split(text.lower()) for text in documents["text"].to_pylist()]
@@ -169,7 +195,7 @@ def _tenfold(documents: pa.Table, folder: Path) -> None:
     del pieces
     coded, nothing = lists.values.dictionary_encode(), pa.scalar("", pa.large_string())
     distinct = coded.dictionary.to_pylist()
-    for copy in range(1, COPIES):
+    for copy in range(1, copies):
         swap = _substitution(ranked, random.Random(copy))
         ids = [f"copy{copy}/{doc_id}" for doc_id in documents["id"].to_pylist()]
         swapped = pa.array([swap.get(piece, piece) for piece in distinct], pa.large_string())
@@ -203,7 +229,11 @@ FORMS: dict[str, Callable[[pa.Table, Path], None]] = {
     "text": _one_text_file,
     "rows": _short_rows,
     "huge": _huge_documents,
-    "tenfold": _tenfold,
+    "tenfold": partial(_rewritten, 10),
+    "fiftyfold": partial(_rewritten, 50),
+    "refrain": _with_refrain,
+    "copies": _with_copies,
+    "rare-words": _with_rare_words,
     "skewed": _skewed,
     "first-95": _share(lambda row: row % 20 > 0),
     "last-5": _share(lambda row: row % 20 == 0),

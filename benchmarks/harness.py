@@ -87,12 +87,13 @@ class Bench:
         *arguments: str,
         source: Path | None = None,
         after: Run | None = None,
+        in_place: bool = False,
         submit: tuple[str, ...] | None = None,
     ) -> Run:
         """Our job, on the corpus unless `source` names another input.
 
-        It starts from a copy of the output of `after`, if given. The console script runs it, on
-        the embedded engine, unless `submit` holds options for spark-submit.
+        It starts from the output of `after`, if given: from a copy, unless `in_place`. The console
+        script runs it, on the embedded engine, unless `submit` holds options for spark-submit.
         """
         source = source or self.input()
         if submit is None:
@@ -104,6 +105,7 @@ class Bench:
             name + (f" after ({after.name})" if after else ""),
             lambda output: [*program, "--input", str(source), "--output", str(output), *arguments],
             after,
+            in_place=in_place,
         )
 
     def counting(self, *arguments: str, source: Path | None = None) -> Run:
@@ -133,13 +135,20 @@ class Bench:
             lambda output: [*program, str(source), str(output), *arguments],
         )
 
-    def run(self, name: str, command: Callable[[Path], list[str]], after: Run | None = None) -> Run:
+    def run(
+        self,
+        name: str,
+        command: Callable[[Path], list[str]],
+        after: Run | None = None,
+        *,
+        in_place: bool = False,
+    ) -> Run:
         """Any command, given the folder for its output."""
         if name not in self.runs:
-            output = self.outputs / str(len(self.runs))
-            if after and after.output.exists():
+            output = after.output if after and in_place else self.outputs / str(len(self.runs))
+            if after and after.output.exists() and not in_place:
                 shutil.copytree(after.output, output)
             print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
             run = self.runs[name] = measure(name, command(output), output)
-            print(run.failure or f"{run.seconds:.1f} s", file=sys.stderr)
+            print(run.failure or run.summary, file=sys.stderr)
         return self.runs[name]

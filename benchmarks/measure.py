@@ -32,6 +32,13 @@ class Run:
     failure: str | None = None
     command: list[str] = field(default_factory=list)
 
+    @property
+    def summary(self) -> str:
+        sizes = (
+            f"{self.total_bytes / 1e9:.2f} GB of memory, {self.shuffle_bytes / 1e9:.2f} GB spilt"
+        )
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.0f} s of CPU, {sizes}"
+
 
 def measure(name: str, command: list[str], output: Path) -> Run:
     run = Run(name, output, command=command)

@@ -1,27 +1,54 @@
-"""Ten times the input."""
+"""Every result at ten times the input, each from the same stored documents and word ids."""
 
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
-from benchmarks.harness import COUNTING, Bench, Check, Cost, Row, Speedup
+from benchmarks.harness import COUNTING, Bench, Check, Cost, Row
 from benchmarks.measure import Run
+from benchmarks.suites.model import MODEL
 
 MOST_BYTES = 4 * 10**9
+_SHARED = ("documents", "segments", "vocabulary", "encoded")
+
+
+def chains(model: Path) -> list[list[tuple[str, ...]]]:
+    """The options of each run. One goes on from the tables of those before it in its chain."""
+    singles = "duplicates deduplicated document_stats passages index levels clusters repeats"
+    return [
+        *([("--build", result)] for result in singles.split()),
+        [("--build", "clean", "--keep-if", "words > 20", "--cut-lines", "10", "--cut-passages")],
+        [COUNTING],
+        [("--build", "collocations")],
+        [("--build", "skipgrams", "--n", "2")],
+        [("--build", "perplexity", "--model", str(model))],
+        [("--build", "phrases"), ("--build", "phrase_scores")],
+    ]
 
 
 def suite(bench: Bench) -> Iterator[Row]:
-    tenfold = bench.input("tenfold")
-    duplicates = ("--build", "duplicates")
-    for label, options in (("Duplicates", duplicates), ("1- to 5-grams", COUNTING)):
-        once, large = bench.job(*options), bench.job(*options, source=tenfold)
-        yield Cost(f"{label}, ten times the input: once", large, once, 11)
-        yield _fits(f"{label}, ten times the input", large)
-    skewed = bench.counting(source=bench.input("tenfold:skewed"))
-    yield _fits("1- to 5-grams of three huge documents, half of them one phrase", skewed)
-    ours = bench.job(*duplicates, source=tenfold)
-    peer = bench.peer("datatrove_minhash", source=tenfold)
-    yield Speedup("Duplicates, ten times the input: datatrove", ours, peer, 2.5, 4)
+    sources = bench.input(), bench.input("tenfold")
+    encoded = [bench.job("--build", "encoded", source=source) for source in sources]
+    yield from _compared("Documents and word ids", *encoded)
+    for chain in chains(bench.job(*MODEL).output):
+        for options in chain:
+            runs = (
+                bench.job(*options, source=source, after=start, in_place=True)
+                for source, start in zip(sources, encoded, strict=True)
+            )
+            yield from _compared(options[1], *runs)
+        for table in (each for start in encoded for each in start.output.glob("[a-z]*")):
+            if table.name not in _SHARED:
+                shutil.rmtree(table)
 
 
-def _fits(label: str, run: Run) -> Check:
-    fits = not run.failure and run.total_bytes < MOST_BYTES
-    return Check(f"{label}, in 4 GB for all processes", fits, f"{run.total_bytes / 1e6:.0f} MB")
+def _compared(label: str, once: Run, tenfold: Run) -> Iterator[Row]:
+    yield Cost(f"{label}, ten times the input: once", tenfold, once, 11)
+    yield fits(f"{label}, ten times the input", tenfold)
+
+
+def fits(label: str, run: Run) -> Check:
+    is_within = not run.failure and run.total_bytes < MOST_BYTES
+    return Check(
+        f"{label}, in 4 GB for all processes", is_within, f"{run.total_bytes / 1e6:.0f} MB"
+    )

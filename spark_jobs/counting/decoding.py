@@ -9,18 +9,19 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from spark_jobs.counting.counts import TOP_K
-from spark_jobs.counting.dictionary import Head, join_tail, load_head
+from spark_jobs.counting.dictionary import Head, load_head, tail_of_vocabulary
 from spark_jobs.counting.tables import NGRAM_COLUMNS, NGRAM_COUNTS, NGRAMS, VOCABULARY
 from spark_jobs.counting.trie import Nodes, read_nodes
 from spark_jobs.kernels.arrays import unpack
 from spark_jobs.pipeline.joins import join_by_shuffle
+from spark_jobs.pipeline.lookups import BYTES_PER_LOOKUP, look_up_lists
 from spark_jobs.pipeline.mapping import Rows, map_chunks
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 
 _LONGEST_IN_A_SUMMARY = 200
-_WORD_BYTES_PER_TRIE_BYTE = 8
+_TRIE_BYTES_PER_WORD = 8  # Of the tail, and distinct within its block.
 _BLOCK_KEY = ["range", "block"]
 _TAIL_IDS = columns(range="int32", block="int32", asked=pa.list_(pa.int32()))
 
@@ -72,9 +73,11 @@ def with_tail_words(
         return block.append_column("asked", pa.array([head.tail_of(read(block).ids)]))
 
     asking = map_chunks(blocks, with_tail_ids, _TAIL_IDS, "trie", size=0)
-    answers = join_tail(asking, _BLOCK_KEY, vocabulary, "word_id")
     trie_bytes = blocks.select(F.sum(F.octet_length("trie"))).collect()[0][0] or 0
-    shuffle = work.shuffle(trie_bytes * _WORD_BYTES_PER_TRIE_BYTE)
+    lookups = max(trie_bytes / _TRIE_BYTES_PER_WORD, work.manifest(VOCABULARY).rows)
+    shuffle = work.shuffle(lookups * BYTES_PER_LOOKUP)
+    tail = tail_of_vocabulary(vocabulary, head)
+    answers = look_up_lists(asking, _BLOCK_KEY, tail, "word_id", shuffle)
     return join_by_shuffle(blocks, answers, _BLOCK_KEY, "left", shuffle)
 
 

@@ -1,7 +1,7 @@
 """Looking words and ids up in a vocabulary of any size.
 
 Ids follow frequency, so a head of the smallest ids covers nearly every occurrence. The head
-travels to the workers with a kernel. What it lacks, the tail, goes through a shuffle join.
+travels to the workers with a kernel. What it lacks, the tail, is looked up through the shuffle.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ from spark_jobs.counting.ngram_text import Lexicon, decode
 from spark_jobs.counting.tables import VOCABULARY
 from spark_jobs.counting.trie import Nodes
 from spark_jobs.kernels.arrays import Array
-from spark_jobs.pipeline.engines import field_of_each
 from spark_jobs.pipeline.workspace import Workspace
 
 IN_THE_TAIL = -3
@@ -74,19 +73,9 @@ def load_head(vocabulary: DataFrame, work: Workspace) -> Head:
     return Head(words, has_tail=size < manifest.rows)
 
 
-def join_tail(asking: DataFrame, key: list[str], vocabulary: DataFrame, by: str) -> DataFrame:
-    """Translate the array column `asked`, of words or of ids, into the array column `found`.
-
-    `by` is `word` or `word_id`. The result has `key` and `found`, for the rows that ask anything.
-    """
-    wanted = "word_id" if by == "word" else "word"
-    questions = asking.select(*key, F.posexplode("asked").alias("slot", by))
-    # The embedded engine holds a join's left side in memory.
-    answers = (
-        vocabulary.select("word", "word_id").hint("shuffle_merge").join(questions, by, "inner")
-    )
-    in_order = F.array_sort(F.collect_list(F.struct("slot", wanted)))
-    return answers.groupBy(*key).agg(field_of_each(in_order, wanted).alias("found"))
+def tail_of_vocabulary(vocabulary: DataFrame, head: Head) -> DataFrame:
+    is_in_tail = (F.col("word_id") >= len(head.words)) & F.col("word").isNotNull()
+    return vocabulary.where(is_in_tail).select("word", "word_id")
 
 
 def _words_that_fit(vocabulary: DataFrame, room: int) -> int:

@@ -7,14 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from spark_jobs.corpus.chunks import all_segments
 from spark_jobs.corpus.tables import DOCUMENTS, SEGMENT_KEY, SEGMENTS, largest_whole_document
-from spark_jobs.counting.dictionary import IN_THE_TAIL, Head, join_tail, load_head
+from spark_jobs.counting.dictionary import IN_THE_TAIL, Head, load_head, tail_of_vocabulary
 from spark_jobs.counting.tables import ENCODED, ENCODED_COLUMNS, VOCABULARY
 from spark_jobs.errors import UserError
 from spark_jobs.kernels.arrays import pack, unpack
 from spark_jobs.pipeline.joins import join_by_shuffle
+from spark_jobs.pipeline.lookups import BYTES_PER_LOOKUP, look_up_lists
 from spark_jobs.pipeline.mapping import map_chunks, map_each
 from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.workspace import Workspace
@@ -61,7 +63,12 @@ def encode(
     if not head.has_tail:
         return map_chunks(texts, kernel, ENCODED_COLUMNS, "text", chunk_bytes)
     with_gaps = work.keep(map_chunks(texts, kernel, _WITH_TAIL_WORDS, "text", chunk_bytes))
-    answers = join_tail(with_gaps, SEGMENT_KEY, vocabulary, by="word")
+    asking = with_gaps.select(*SEGMENT_KEY, "asked")
+    [(gaps,)] = asking.agg(F.sum(F.size("asked"))).collect()
+    by_word = work.shuffle(max(gaps or 0, work.manifest(VOCABULARY).rows) * BYTES_PER_LOOKUP)
+    answers = look_up_lists(
+        asking, SEGMENT_KEY, tail_of_vocabulary(vocabulary, head), "word", by_word
+    )
     shuffle = work.shuffle(corpus["text_bytes"])
     answered = join_by_shuffle(with_gaps.drop("asked"), answers, SEGMENT_KEY, "left", shuffle)
     return map_each(answered, _fill_gaps, ENCODED_COLUMNS)

@@ -66,8 +66,8 @@ def band_keys(signatures: Array, band: int) -> Array:
     keys = np.empty((len(signatures), SIGNATURE_VALUES // band), np.uint64)
     for document in range(keys.shape[0]):
         for index in range(keys.shape[1]):
-            key = np.uint64(index + 1) * GOLDEN
+            key = np.uint64(index + 1)
             for value in range(index * band, (index + 1) * band):
-                key = mix(key ^ np.uint64(signatures[document, value]))
-            keys[document, index] = key
+                key = key * GOLDEN + np.uint64(signatures[document, np.uint64(value)])
+            keys[document, index] = mix(key)
     return keys

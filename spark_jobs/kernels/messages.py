@@ -197,4 +197,5 @@ def _from_arrow(values: pa.Array, widened: bool) -> Any:
         return values.values.to_numpy().reshape(-1, values.type.list_size)
     if pa.types.is_boolean(values.type):
         return values.to_numpy(zero_copy_only=False)
-    return to_numpy(values).astype(np.int64) if widened else to_numpy(values)
+    is_widened = widened and pa.types.is_integer(values.type)
+    return to_numpy(values).astype(np.int64) if is_widened else to_numpy(values)

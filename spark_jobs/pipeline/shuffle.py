@@ -35,7 +35,8 @@ from spark_jobs.pipeline.tables import columns
 
 _PARTITION, _TURN = "_partition", "_turn"
 _SAMPLES_PER_RANGE = 2_000
-_MOST_SAMPLES = 200_000
+_ENOUGH_SAMPLES = 200_000
+_LEAST_SAMPLES_PER_RANGE = 100  # The largest of many thousand ranges is then under 1.5 means.
 
 
 @dataclass(frozen=True)
@@ -153,9 +154,10 @@ def _untouched(_partition: int, items: Iterator[Result]) -> Results:
     return items
 
 
-def sampling_rate(expected_items: float, ranges: int) -> float:
-    """The share of a sort's items to sample for its range bounds. The sample's size is bounded."""
-    return min(min(_SAMPLES_PER_RANGE * ranges, _MOST_SAMPLES) / max(expected_items, 1), 1)
+def sampling_rate(expected_items: float, ranges: int, per_range: int = _SAMPLES_PER_RANGE) -> float:
+    """The share of a sort's items to sample for its range bounds. It follows the ranges alone."""
+    samples = max(min(per_range * ranges, _ENOUGH_SAMPLES), _LEAST_SAMPLES_PER_RANGE * ranges)
+    return min(samples / max(expected_items, 1), 1)
 
 
 def checked(batches: Iterable[pa.RecordBatch], order: Sequence[str]) -> Iterator[pa.Table]:

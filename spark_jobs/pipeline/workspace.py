@@ -3,8 +3,9 @@
 import math
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -56,6 +57,7 @@ class Workspace:
     """Small JSON values to store with the stage's tables. `notes` go into the summary."""
 
     _scratch_tables: list[str] = field(default_factory=list)
+    _spill_folders: list[str] = field(default_factory=list)
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -89,6 +91,7 @@ class Workspace:
         name = self._store.scratch_name(uuid.uuid4().hex)
         if folder := self._store.spill_folder(name):
             self._scratch_tables.append(name)
+            self._spill_folders.append(folder)
         return Shuffle(partitions, tasks, folder)
 
     def batches_added(self, *inputs: Manifest) -> list[str] | None:
@@ -126,6 +129,17 @@ class Workspace:
         written = self._store.write(table, rows, manifest)
         self._scratch_tables.append(name)
         return self._store.read(name, written.version), written.rows
+
+    def keep_without_spills(self, make: Callable[[], DataFrame]) -> DataFrame:
+        """`keep` what `make` gives, and free the disk that its shuffles took."""
+        before = self._spill_files()
+        kept = self.keep(make())
+        for file in self._spill_files() - before:
+            file.unlink()
+        return kept
+
+    def _spill_files(self) -> set[Path]:
+        return {file for folder in self._spill_folders for file in Path(folder).glob("*")}
 
     def drop_scratch(self) -> None:
         while self._scratch_tables:

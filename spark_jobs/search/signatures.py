@@ -78,7 +78,7 @@ def signatures_of(pieces: DataFrame, weigher: Weigher, has_long_documents: bool)
         [count, count * F.col("idf"), count * F.col("ridf")],
         "word",
         signing.TOP_WORDS,
-        F.col("bit").isNotNull(),
+        F.coalesce("bit", F.lit(signing.NO_BIT)) != signing.NO_BIT,
     )
     sentences = _shortlist(
         weigher.map(pieces.where(~F.col("is_whole")), _sentences, _SENTENCES),

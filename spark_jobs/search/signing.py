@@ -16,6 +16,7 @@ from spark_jobs.kernels.hashing import mix
 from spark_jobs.kernels.varint_lists import unpack_varints
 from spark_jobs.search.pieces import Pieces
 
+NO_BIT = -1
 TOP_WORDS = 6
 TOP_SENTENCES = 2
 DESCRIPTIVE_WORDS = 2048
@@ -56,7 +57,7 @@ def word_signatures(
         name: _of_heaviest(weight, by_code_point, hashes, first, TOP_WORDS)
         for name, weight in weights.items()
     }
-    bits = _filled(known, "bit", -1)[terms]
+    bits = _filled(known, "bit", NO_BIT)[terms]
     return signatures | {"long_signature": _long_signatures(bits, counts, first, words)}
 
 

@@ -29,7 +29,7 @@ from spark_jobs.suffixes.text_layout import BEFORE, Layout, distinct_documents, 
 _NO_BOUNDS = np.empty((0, 0), np.int32)
 _OVERHEAD_BYTES_PER_RECORD = 64
 _BYTES_PER_RANK = 16
-_SAMPLE_FACTOR = 16  # This many times the usual sample evens the ranges out to about 1%.
+_SAMPLES_PER_RANGE = 32_000  # They even the ranges out to about 1%.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def sort_into_ranges(text: Text, ranks: DataFrame | None, work: Workspace) -> Da
     record_bytes = 2 * RANKED_COLUMNS * np.dtype(dtype).itemsize + _OVERHEAD_BYTES_PER_RECORD
     shuffle = work.shuffle(count * record_bytes)
     ranges = max(shuffle.partitions, -(-count // MOST_RECORDS))
-    rate = sampling_rate(count, _SAMPLE_FACTOR * ranges)
+    rate = sampling_rate(count, ranges, _SAMPLES_PER_RANGE)
 
     def records_of(key: int, block: Arrays, rate: float) -> Array:
         origin, symbols = layout.origin(key), block["symbols"]

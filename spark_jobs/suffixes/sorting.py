@@ -9,6 +9,7 @@ That text is 3/7 as long, and is reduced in the same way until it fits in one ta
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -45,17 +46,19 @@ def _sort(text: Text, letters: Ranges | None, work: Workspace) -> tuple[DataFram
     layout = text.layout
     shuffle = work.shuffle(layout.length * _BYTES_PER_SUFFIX)
     sources = {"letters": letters} if letters else {}
-    windows = work.keep(sort_into_ranges(text, None, work))
+    keep = work.keep_without_spills  # Together, the shuffles take fifteen times the text's room.
+    windows = keep(partial(sort_into_ranges, text, None, work))
     if sources:
-        windows = work.keep(complete_lcps(windows, sources, shuffle))
-    sample = Ranges.of(work.keep(_sort_sample(text, Ranges.of(windows), shuffle, work)))
+        windows = keep(partial(complete_lcps, windows, sources, shuffle))
+    sample = Ranges.of(keep(partial(_sort_sample, text, Ranges.of(windows), shuffle, work)))
     starts = sample.starts
 
     def send_ranks(message: Message) -> Iterator[Message]:
         places = from_reduced(message.arrays["places"], layout.length)
         return layout.scattered("ranks", places, starts[message.key] + np.arange(len(places)))
 
-    stored = work.keep(sort_into_ranges(text, map_messages(sample.messages, send_ranks), work))
+    ranks = map_messages(sample.messages, send_ranks)
+    stored = keep(partial(sort_into_ranges, text, ranks, work))
     return complete_lcps(stored, sources | {"ranks": sample}, shuffle), stored
 
 

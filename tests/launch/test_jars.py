@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spark_jobs.errors import RunError, UserError
+from spark_jobs.folders import save_whole
 from spark_jobs.launch import jars
 
 CONTENT = b"the bytes of a JAR"
@@ -18,7 +19,7 @@ JAR = jars.Jar("delta-thing", hashlib.sha256(CONTENT).hexdigest(), version="1.0"
 @pytest.fixture
 def published(tmp_path, monkeypatch):
     file = tmp_path / "mirror/io/delta/delta-thing/1.0/delta-thing-1.0.jar"
-    jars.save(CONTENT, file)
+    save_whole(CONTENT, file)
     monkeypatch.setenv(jars.MIRROR_VARIABLE, (tmp_path / "mirror").as_uri() + "/")
     return file
 

@@ -3,7 +3,8 @@ import subprocess
 import pytest
 
 from spark_jobs.errors import UserError
-from spark_jobs.launch import files, jars, java, sessions
+from spark_jobs.folders import save_whole
+from spark_jobs.launch import files, java, sessions
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def test_a_local_session_names_no_collector_and_keeps_the_users_heap(
         ]
 
     java_of_version("21")
-    jars.save(b"", tmp_path / "jars" / "delta-spark_4.2_2.13-4.4.1.jar")
+    save_whole(b"", tmp_path / "jars" / "delta-spark_4.2_2.13-4.4.1.jar")
     monkeypatch.setenv("SPARK_HOME", str(tmp_path))
     monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
     assert "spark.driver.memory" in arguments() and "GC" not in arguments()

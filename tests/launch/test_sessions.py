@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from spark_jobs.launch import files, jars, java, session
+from spark_jobs.folders import save_whole
+from spark_jobs.launch import files, java, session
 from spark_jobs.launch.machine import this_machine
 
 # Spark's launcher opens a package that Java has dropped.
@@ -54,7 +55,7 @@ def test_the_running_session_is_reused(spark):
 @pytest.mark.engine("spark")
 def test_a_local_session_is_sized_and_silent_even_with_a_stale_archive(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARK_NGRAMS_CACHE", str(tmp_path / "cache"))
-    jars.save(b"left by another Java", java.class_archive(files.spark_home()))
+    save_whole(b"left by another Java", java.class_archive(files.spark_home()))
     seen = settings_seen_by([sys.executable], tmp_path)
     assert seen["spark.master"] == f"local[{this_machine().tasks}]"
     assert seen["spark.driver.memory"] == this_machine().heap

@@ -16,7 +16,6 @@ import docx
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from backports import zstd
 from pyarrow import fs
 
 import spark_jobs
@@ -28,7 +27,7 @@ from spark_jobs.sources.formats.file_names import format_of
 from spark_jobs.sources.options import SourceOptions
 from spark_jobs.sources.reader import Reader, Reading, Split
 from spark_jobs.sources.reading import read_split
-from spark_jobs.sources.streams import decompressed
+from spark_jobs.sources.streams import decompressed, zstd
 
 TEXTS = [Random(seed).randbytes(2000).hex() for seed in range(20)]
 LINES = "".join(json.dumps({"text": text}) + "\n" for text in TEXTS).encode()
