@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint requirements.lock
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install demo test test-embedded test-oracles-on-spark test-spark test-slow lint docs bench lock
+.PHONY: install demo test test-embedded test-oracles-on-spark test-spark test-slow test-lowest lint docs bench lock
 
 install: $(VENV)/.installed
 
@@ -44,6 +44,15 @@ test-slow: install
 	for engine in embedded spark; do \
 		"$(BIN)/pytest" --engine $$engine -m slow -rs $(if $(ONLY),-k "$(ONLY)") || [ $$? = 5 ] || exit 1; \
 	done
+
+# The oldest Python and libraries that pyproject.toml allows.
+test-lowest: install
+	command -v uv >/dev/null || "$(BIN)/python" -m pip install --quiet uv
+	uv venv --quiet --clear --python 3.12 "$(VENV)-lowest"
+	uv pip install --quiet --python "$(VENV)-lowest" --resolution lowest-direct --editable '.[all]'
+	uv pip freeze --quiet --python "$(VENV)-lowest" --exclude-editable > "$(VENV)-lowest/versions.txt"
+	uv pip install --quiet --python "$(VENV)-lowest" --constraint "$(VENV)-lowest/versions.txt" --group dev
+	"$(VENV)-lowest/bin/pytest" --engine embedded
 
 # Writes docs/reference from the code, and the output that the README and the guides show.
 docs: install

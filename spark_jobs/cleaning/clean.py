@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -37,18 +36,17 @@ def write_clean(
     verdicts += [work.manifest(CUTS)] if work.manifest(CUTS).rows else []
     stored, shape = rows_to_write(input_rows, CLEAN, verdicts, work)
 
-    fates = union([cuts.select(*DOCUMENT_KEY, "start", "end"), removals.select(*DOCUMENT_KEY)])
-    fates = fates.groupBy(*DOCUMENT_KEY).agg(
-        F.max(F.isnull("start")).alias("is_removed"),
-        F.collect_list("start").alias("starts"),
-        F.collect_list("end").alias("ends"),
-    )
+    spans = cuts.select(*DOCUMENT_KEY, F.col("start").alias("starts"), F.col("end").alias("ends"))
+    # A removal stands as a cut without a start.
+    fates = union([spans, removals.select(*DOCUMENT_KEY)])
     rows = rows_with_text_fields(stored, documents, shape, work)
-    rows = join_by_shuffle(rows, fates, DOCUMENT_KEY, "left", work.shuffle(text_bytes(work)))
+    shuffle = work.shuffle(text_bytes(work))
+    rows = join_by_shuffle(rows, fates, DOCUMENT_KEY, "left", shuffle, as_lists=True)
 
     def cleaned(batch: pa.RecordBatch) -> Rows:
-        kept = batch.filter(pc.invert(batch["is_removed"].fill_null(False)))
-        return {"row": _with_cuts_applied(kept, shape)}
+        starts, is_kept = batch["starts"], np.ones(len(batch), np.bool_)
+        is_kept[starts.value_parent_indices().filter(starts.flatten().is_null())] = False
+        return {"row": _with_cuts_applied(batch.filter(is_kept), shape)}
 
     return as_columns(map_each(rows, cleaned, columns(row=shape.arrow_type)))
 

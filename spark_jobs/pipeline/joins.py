@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
+from spark_jobs.kernels.arrays import contiguous, offsets_of, to_numpy
 from spark_jobs.kernels.messages import partition_of
 from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_chunks, union
 from spark_jobs.pipeline.shuffle import Shuffle
@@ -29,8 +30,13 @@ def join_by_shuffle(
     on: Sequence[str],
     how: Literal["inner", "left"],
     shuffle: Shuffle,
+    *,
+    as_lists: bool = False,
 ) -> DataFrame:
-    """`small` has at most one row for a key. A task holds one partition of it at a time."""
+    """A task holds one partition of `small` at a time.
+
+    That has at most one row for a key, unless its columns are to come `as_lists`, in no order.
+    """
     own = arrow_schema(large.schema)
     added = pa.schema(field for field in arrow_schema(small.schema) if field.name not in on)
     both = pa.schema([*own, *added, *_ROUTING])
@@ -61,7 +67,7 @@ def join_by_shuffle(
                 yield from matched(chain([rows[first_large:]], tables), notes)
 
     def matched(tables: Iterator[pa.Table], notes: pa.Table) -> Iterator[Rows]:
-        notes = notes.combine_chunks()
+        notes = _listed(notes, added.names) if as_lists else notes.combine_chunks()
         place_of = {key: place for place, key in enumerate(notes[_KEY].to_pylist())}
         for rows in tables:
             places = pa.array([*map(place_of.get, rows[_KEY].to_pylist())], pa.int64())
@@ -72,7 +78,19 @@ def join_by_shuffle(
             }
 
     rows = union([routed(small, is_large=False), routed(large, is_large=True)])
-    return shuffle.stream(rows, _PARTITION, on_partition, pa.schema([*own, *added]), [_IS_LARGE])
+    gained = [each.with_type(pa.list_(each.type)) if as_lists else each for each in added]
+    return shuffle.stream(rows, _PARTITION, on_partition, pa.schema([*own, *gained]), [_IS_LARGE])
+
+
+def _listed(rows: pa.Table, names: Sequence[str]) -> pa.Table:
+    """One row for each key."""
+    keys = contiguous(rows[_KEY]).dictionary_encode()
+    codes = to_numpy(keys.indices)
+    order, offsets = np.argsort(codes, kind="stable"), offsets_of(np.bincount(codes))
+    lists = (
+        pa.ListArray.from_arrays(offsets, contiguous(rows[name]).take(order)) for name in names
+    )
+    return pa.table([keys.dictionary, *lists], [_KEY, *names])
 
 
 def _keys(rows: pa.Table, names: Sequence[str]) -> pa.StringArray:

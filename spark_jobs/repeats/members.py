@@ -69,8 +69,10 @@ def find_repeats(
     if sentence_bytes + trigrams * pruning.BYTES_PER_TRIGRAM <= work.task_memory:
         grouped = _grouped(placed.withColumn("partition", F.lit(0)), rule, work.shuffle(0))
     else:
-        sets = pruning.sets_that_may_match(sentences, trigrams, rule.repeat_overlap, work)
-        grouped = _grouped_in_partitions(placed, work.keep(sets), sentence_bytes, rule, work)
+        sets = work.keep_without_spills(
+            lambda: pruning.sets_that_may_match(sentences, trigrams, rule.repeat_overlap, work)
+        )
+        grouped = _grouped_in_partitions(placed, sets, sentence_bytes, rule, work)
     sources = documents.select(*DOCUMENT_KEY, "source")
     if work.manifest(DOCUMENTS).rows <= _MOST_SOURCES_BROADCAST:
         sources = F.broadcast(sources)  # Spark would judge their size by the text beside them.

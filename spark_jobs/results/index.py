@@ -23,7 +23,14 @@ from spark_jobs.search.readings import Readings
 from spark_jobs.search.sides import IGNORED, Side, sides_of
 from spark_jobs.search.tables import PIECES, SHINGLES, SIGNATURES, STATISTICS, TERMS
 from spark_jobs.search.templates import template_shingles
-from spark_jobs.search.verdict import Finding, Tally, conclude, is_itself, matching_signatures
+from spark_jobs.search.verdict import (
+    Finding,
+    Tally,
+    across_readings,
+    conclude,
+    is_itself,
+    matching_signatures,
+)
 from spark_jobs.text.languages import language_code
 
 _PIECES_AT_ONCE = 64
@@ -66,8 +73,7 @@ class Index:
     ) -> Finding:
         """What a text borrows. The names serve only to tell whether it is itself indexed.
 
-        Without its `language`, it is read in each way that the index's documents were, and the
-        reading with the most coverage counts.
+        Without its `language`, it is read in each way that the index's documents were.
         """
         options, language = options or CheckOptions(), language_code(language)
         readings: list[pa.Table] = []
@@ -77,7 +83,7 @@ class Index:
             if all(pieces.select(_WORDS) != earlier.select(_WORDS) for earlier in readings):
                 readings.append(pieces)
         findings = (self._finding(pieces, options, is_whole_file) for pieces in readings)
-        return min(findings, key=lambda finding: (-finding["coverage"], finding["words"]))
+        return across_readings(findings, options)
 
     def shingles_of(self, doc_id: str, batch: str = "default") -> Iterator[Shingle]:
         """A document's shingles, in its order."""

@@ -2,10 +2,11 @@
 
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.tables import DOCUMENT_KEY, DOCUMENTS, SEGMENTS
@@ -32,7 +33,14 @@ from spark_jobs.search.tables import (
     TERMS,
 )
 from spark_jobs.search.templates import template_shingles
-from spark_jobs.search.verdict import OFFSETS, Tally, conclude, is_itself, matching_signatures
+from spark_jobs.search.verdict import (
+    OFFSETS,
+    Tally,
+    across_readings,
+    conclude,
+    is_itself,
+    matching_signatures,
+)
 from spark_jobs.search.weighing import Weigher
 from spark_jobs.text.rules import as_read
 
@@ -105,9 +113,15 @@ def check_documents(
             for reading, language in enumerate(readings.languages)
         ]
     )
-    best_first = Window.partitionBy(*DOCUMENT_KEY).orderBy(F.desc("coverage"), "words", "reading")
-    ranked = findings.withColumn("rank", F.row_number().over(best_first))
-    return ranked.where(F.col("rank") == 1).select(*_COLUMNS.names)
+    of_texts = findings.groupBy(*DOCUMENT_KEY).agg(
+        F.collect_list(F.struct(*findings.columns)).alias("findings")
+    )
+    return map_each(of_texts.select("findings"), partial(_combined, options=options), _COLUMNS)
+
+
+def _combined(texts: pa.RecordBatch, options: CheckOptions) -> pa.Table:
+    in_order = (sorted(each, key=itemgetter("reading")) for each in texts["findings"].to_pylist())
+    return pa.Table.from_pylist([across_readings(each, options) for each in in_order], _COLUMNS)
 
 
 def _languages(documents: DataFrame) -> list[str | None]:

@@ -71,6 +71,44 @@ def conclude(passages: Iterable[Passage], tally: Tally, options: CheckOptions) -
     }
 
 
+def across_readings(findings: Iterable[Finding], options: CheckOptions) -> Finding:
+    """The finding with most coverage, and the sources of other parts that the rest have found.
+
+    Readings differ in their words, so parts are told apart by their characters.
+    """
+    best, *others = sorted(findings, key=lambda each: (-each["coverage"], each["words"]))
+    listed = {_name_of(source): source for source in best["sources"]}
+    is_exact, coverage = best["source_count_is_exact"], best["coverage"]
+    for other in others:
+        for source in other["sources"]:
+            own, new = _characters(source), _characters(source, listed.values())
+            same = listed.get(_name_of(source))
+            if own > _characters(same) if same else 2 * new > own:
+                listed[_name_of(source)] = source
+                coverage = min(coverage + source["coverage"] * new / own, 1.0)
+                is_exact &= other["source_count_is_exact"] and other["source_count"] == 1
+    return best | {
+        "coverage": coverage,
+        "borrowed": coverage >= options.borrowed_coverage,
+        "source_count": best["source_count"] + len(listed) - len(best["sources"]),
+        "source_count_is_exact": is_exact,
+        "sources": sorted(listed.values(), key=lambda source: -source["coverage"]),
+    }
+
+
+def _name_of(source: dict[str, Any]) -> tuple[str, str]:
+    return source["doc_id"], source["batch"]
+
+
+def _characters(source: dict[str, Any], without: Iterable[dict[str, Any]] = ()) -> int:
+    """How many of the text's lie in this source's passages, and in none of those others'."""
+    is_counted = np.zeros(max(passage["end"] for passage in source["passages"]), np.bool_)
+    for each in (source, *without):
+        for passage in each["passages"]:
+            is_counted[passage["start"] : passage["end"]] = each is source
+    return int(is_counted.sum())
+
+
 def matching_signatures(text: dict[str, Any], source: dict[str, Any]) -> list[str]:
     kinds = SIGNATURE_KINDS.names
     return [kind for kind in kinds if text[kind] is not None and text[kind] == source[kind]]

@@ -159,8 +159,8 @@ def _as_runs(ranges: DataFrame, reach: int = 0) -> DataFrame:
 def _with_runs(
     whole: DataFrame, runs: DataFrame, how: Literal["inner", "left"], work: Workspace
 ) -> DataFrame:
-    listed = runs.groupBy("doc_number").agg(_listed_runs())
-    return join_by_shuffle(whole, listed, ["doc_number"], how, work.shuffle(text_bytes(work)))
+    each, shuffle = runs.select("doc_number", _run().alias("runs")), work.shuffle(text_bytes(work))
+    return join_by_shuffle(whole, each, ["doc_number"], how, shuffle, as_lists=True)
 
 
 def _joined_by_segment(segments: DataFrame, runs: DataFrame, work: Workspace) -> DataFrame:
@@ -233,8 +233,8 @@ def _repeated_runs(sources: list[DataFrame], size: int, shuffle: Shuffle) -> Dat
     return shuffle.exchange([shuffle.exchange(sources, mark, passing=["later"])], as_runs, _RUNS)
 
 
-def _listed_runs() -> Column:
-    return F.collect_list(F.struct("first", "last", "is_original")).alias("runs")
+def _run() -> Column:
+    return F.struct("first", "last", "is_original")
 
 
 def _runs_by_segment(hashed: DataFrame, runs: DataFrame, stretch: int) -> DataFrame:
@@ -254,7 +254,7 @@ def _runs_by_segment(hashed: DataFrame, runs: DataFrame, stretch: int) -> DataFr
         ["doc_number", "stretch"],
         "inner",
     )
-    return near.groupBy(*_NUMBERED_SEGMENT, "offset").agg(_listed_runs())
+    return near.groupBy(*_NUMBERED_SEGMENT, "offset").agg(F.collect_list(_run()).alias("runs"))
 
 
 def _joined_up(fragments: DataFrame) -> DataFrame:

@@ -3,12 +3,18 @@
 from collections import Counter
 from random import Random
 
+from pytest import approx
+
 from spark_jobs.results.output import OutputFolder
 from tests import oracles
 from tests.corpora import rows_of, zipf_words
+from tests.model_oracles import kneser_ney
 
 # At this size the long documents are split, so that the first stage writes two tables.
 TASK_MEMORY = ["--task-memory", "256k"]
+BUILD = ["--build", "ngrams", "duplicates", "clean", "model", "--discount-fallback"]
+OPTIONS = [*BUILD, *TASK_MEMORY]
+NOT_BY_DEFAULT = ("clean", "removals", "model")
 
 _COLUMNS = {
     "documents": ("batch", "doc_id"),
@@ -16,6 +22,9 @@ _COLUMNS = {
     "ngrams": ("ngram", "n", "count", "doc_count"),
     "minhashes": ("batch", "doc_id"),
     "duplicates": ("batch", "doc_id", "kept_batch", "kept_id", "similarity", "kind"),
+    "removals": ("batch", "doc_id", "reason"),
+    "clean": ("text",),
+    "model": ("ngram", "log_prob", "backoff"),
 }
 
 
@@ -38,13 +47,20 @@ def clean_tables(batches):
         for word in sorted(frequency, key=lambda word: (-frequency[word], word)):
             word_ids.setdefault(word, len(word_ids))
     counts = oracles.ngram_counts([[words] for _, words in documents], 1, 3)
-    duplicates = oracles.duplicates(documents).items()
+    duplicates = oracles.duplicates(documents)
+    model = kneser_ney([words for _, words in documents], 3, fallback=True) if documents else {}
     tables = {
         "documents": [key for key, _ in documents],
         "vocabulary": [(word, word_id, *counts[word,]) for word, word_id in word_ids.items()],
         "ngrams": [(" ".join(ngram), len(ngram), *both) for ngram, both in counts.items()],
         "minhashes": [key for key, _ in documents],
-        "duplicates": [(*key, *kept, *how) for key, (kept, *how) in duplicates],
+        "duplicates": [(*key, *kept, *how) for key, (kept, *how) in duplicates.items()],
+        "removals": [(*key, kind) for key, (*_, kind) in duplicates.items()],
+        "clean": [(text,) for key, text in texts_of(batches).items() if key not in duplicates],
+        "model": [
+            (" ".join(ngram), *(approx(weight, abs=2e-6) for weight in weights))
+            for ngram, weights in model.items()
+        ],
     }
     return {name: sorted(rows) for name, rows in tables.items()}
 
@@ -73,8 +89,9 @@ def texts_of(batches):
     return {(batch, key): text for batch, texts in batches.items() for key, text in texts.items()}
 
 
-def assert_as_a_clean_run(output, batches):
-    assert offered_tables(output) == clean_tables(batches)
+def assert_as_a_clean_run(output, batches, without=()):
+    expected = {name: rows for name, rows in clean_tables(batches).items() if name not in without}
+    assert offered_tables(output) == expected
     assert stored_texts(output) == texts_of(batches)
     folder = OutputFolder(output)
     for name, record in folder.manifests.items():

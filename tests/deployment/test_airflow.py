@@ -9,7 +9,7 @@ import pytest
 from spark_jobs.results.output import OutputFolder
 from tests.corpora import write_corpus
 from tests.deployment import software
-from tests.deployment.expected import FIRST_DAY, SECOND_DAY, assert_as_a_clean_run
+from tests.deployment.expected import FIRST_DAY, NOT_BY_DEFAULT, SECOND_DAY, assert_as_a_clean_run
 from tests.deployment.running import SCRIPT, SPARK_SUBMIT
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine("spark")]
@@ -61,7 +61,7 @@ def test_two_days_a_repeated_day_and_a_day_without_input(airflow, tmp_path):
     # `dags test` takes the interval that ends at the date given.
     airflow("dags", "test", DAG, "2026-05-02").succeeds()
     airflow("dags", "test", DAG, "2026-05-03").succeeds()
-    assert_as_a_clean_run(output, days)
+    assert_as_a_clean_run(output, days, without=NOT_BY_DEFAULT)
 
     records = OutputFolder(output).manifests
     assert "up to date" in airflow("dags", "test", DAG, "2026-05-02").succeeds()

@@ -11,7 +11,7 @@ import pytest
 from spark_jobs.launch import jars
 from tests.corpora import rows_of, write_corpus, zipf_words
 from tests.deployment import software
-from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
+from tests.deployment.expected import BUILD, FIRST_DAY, OPTIONS, SECOND_DAY, assert_as_a_clean_run
 from tests.deployment.running import SCRIPT, confs, free_port, is_listening
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine("spark")]
@@ -38,7 +38,7 @@ def test_batches_on_the_older_versions_of_spark(submit, tmp_path, version):
     output, batches = tmp_path / "out", {"monday": FIRST_DAY, "tuesday": SECOND_DAY}
     for batch, texts in batches.items():
         corpus = write_corpus(tmp_path / batch, texts)
-        arguments = ["--input", corpus, "--output", output, "--batch", batch, *TASK_MEMORY]
+        arguments = ["--input", corpus, "--output", output, "--batch", batch, *OPTIONS]
         submit(version, "--master", "local[2]", arguments=arguments).succeeds()
     assert_as_a_clean_run(output, batches)
 
@@ -107,7 +107,7 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
     texts = FIRST_DAY | {f"{n}": " ".join(zipf_words(random, 5_000, 3_000)) for n in range(60)}
     corpus = write_corpus(tmp_path / "corpus", texts, files=4)
     local, output = tmp_path / "local", tmp_path / "out"
-    job = ["--input", corpus, "--task-memory", "4m", "--output"]
+    job = ["--input", corpus, *BUILD, "--task-memory", "4m", "--output"]
     submit("4.0.1", "--master", "local[2]", arguments=[*job, local]).succeeds()
 
     archive, log = tmp_path / "job-env.tar.gz", EventLog(tmp_path / "events")
@@ -133,5 +133,5 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
     assert {"ExecutorLostFailure", "FetchFailed"} <= reasons
     assert {"0", "1"} <= {task["Task Info"]["Executor ID"] for task in log.tasks()}
     assert_as_a_clean_run(output, {"default": texts})
-    for table in ("documents", "vocabulary", "ngrams", "minhashes", "duplicates"):
+    for table in ("documents", "vocabulary", "ngrams", "minhashes", "duplicates", "model"):
         assert sorted(map(repr, rows_of(output, table))) == sorted(map(repr, rows_of(local, table)))

@@ -13,7 +13,7 @@ from spark_jobs.errors import UserError
 from spark_jobs.results.output import OutputFolder
 from tests.corpora import write_corpus
 from tests.deployment import expected
-from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
+from tests.deployment.expected import FIRST_DAY, OPTIONS, SECOND_DAY, assert_as_a_clean_run
 from tests.deployment.running import SCRIPT, SPARK_SUBMIT, isolated
 
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def submit(start, tmp_path, request):
         places = ["--input", corpus, "--output", output]
         # A killed JVM leaves its temporary files behind.
         local = {"SPARK_LOCAL_DIRS": tmp_path}
-        return start(*program, *places, *as_batch, *TASK_MEMORY, **local)
+        return start(*program, *places, *as_batch, *OPTIONS, **local)
 
     return submit
 
@@ -80,7 +80,7 @@ def test_the_driver_is_killed_after_every_commit(submit, tmp_path, before, batch
     def newly_committed():
         return {table for table, _ in commits(output) - earlier} - set(killed_after)
 
-    while not {"ngrams", "duplicates"} <= set(killed_after):
+    while not {"ngrams", "duplicates", "clean", "removals", "model"} <= set(killed_after):
         driver = submit(output, batch, SECOND_DAY)
         driver.wait_for(newly_committed, seconds_between=0.01)
         driver.kill()

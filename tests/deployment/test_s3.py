@@ -7,7 +7,7 @@ from spark_jobs.launch import files
 from spark_jobs.results.output import OutputFolder
 from tests.corpora import write_corpus
 from tests.deployment import software
-from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
+from tests.deployment.expected import FIRST_DAY, OPTIONS, SECOND_DAY, assert_as_a_clean_run
 from tests.deployment.running import SCRIPT, SPARK_SUBMIT, confs, free_port, is_listening
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine("spark")]
@@ -53,7 +53,7 @@ def submit(start, endpoint):
 
     def submit(day):
         places = ["--input", f"s3a://corpus/{day}", "--output", "s3a://corpus/out"]
-        return start(SPARK_SUBMIT, *hadoop_aws, *s3a, SCRIPT, *places, "--batch", day, *TASK_MEMORY)
+        return start(SPARK_SUBMIT, *hadoop_aws, *s3a, SCRIPT, *places, "--batch", day, *OPTIONS)
 
     return submit
 

@@ -145,3 +145,13 @@ def test_a_hundred_thousand_pages_in_one_bucket(spark, tmp_path, shared_words):
         texts = {f"{index}": f"{page} {words(f'u{index}x', 0, 52)}" for index in range(100_000)}
         expected = {}
     assert {key: row[0] for key, row in run_on(tmp_path, texts).items()} == expected
+
+
+def test_short_documents_meet_longer_ones(spark, tmp_path):
+    """Up to 63 shingles are stored in place of a signature, and the fewest enter one bucket."""
+    lengths = [*range(1, 13), *range(65, 71)]
+    texts = {f"{n}+{more}": words(f"n{n}x", 0, n + more) for n in lengths for more in (0, 1)}
+    texts |= {"loop": "p q " * 50, "tiny loop": "p q " * 3}
+    found = run_on(tmp_path, texts)
+    assert found == oracles.duplicates(oracles.in_keep_order(texts))
+    assert {"tiny loop", "8+0", "67+0"} <= set(found) and "7+0" not in found

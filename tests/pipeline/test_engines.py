@@ -11,7 +11,13 @@ import pytest
 import spark_jobs
 from spark_jobs.results.output import OutputFolder
 from tests.corpora import rows_of, write_corpus, zipf_words
-from tests.deployment.expected import FIRST_DAY, SECOND_DAY, TASK_MEMORY, assert_as_a_clean_run
+from tests.deployment.expected import (
+    FIRST_DAY,
+    NOT_BY_DEFAULT,
+    SECOND_DAY,
+    TASK_MEMORY,
+    assert_as_a_clean_run,
+)
 
 pytestmark = [pytest.mark.engine("spark"), pytest.mark.usefixtures("spark")]
 
@@ -63,7 +69,7 @@ def test_they_take_turns_with_batches_under_odd_paths(spark, tmp_path):
             embedded("--input", corpus, "--output", output, "--batch", day, *TASK_MEMORY)
         engine = OutputFolder(output).manifests["ngrams"].engine
         assert engine == ("spark" if day == "2" else "embedded")
-    assert_as_a_clean_run(output, days)
+    assert_as_a_clean_run(output, days, without=NOT_BY_DEFAULT)
 
     plain = output.rename(tmp_path / "out")
     by_delta_spark = spark.read.format("delta").load(str(plain / "ngrams")).collect()

@@ -15,12 +15,14 @@ def work(spark, tmp_path):
     return Workspace(LocalStore(tmp_path, lambda: spark), {}, task_memory=2**16)
 
 
+@pytest.mark.oracle
 def test_components_of_a_graph_too_large_for_a_task(spark, work):
     nodes = Random(7).sample(range(-(2**61), 2**61), 600)
-    paths = [nodes[:300], nodes[300:302], nodes[302:]]
-    edges = [edge for path in paths for edge in itertools.pairwise(path)]
-    rows = connected_components(spark.createDataFrame(edges, "left long, right long"), 600, work)
+    paths = [nodes[:300], nodes[300:302], nodes[302:599], nodes[599:], list(range(300))]
+    edges = [edge for path in paths for edge in [*itertools.pairwise(path), (path[0], path[0])]]
+    rows = connected_components(spark.createDataFrame(edges, "left long, right long"), 900, work)
     found = rows.groupBy("component").agg(F.collect_list("node")).collect()
+    assert all(component in members for component, members in found)
     assert sorted(sorted(members) for _, members in found) == sorted(map(sorted, paths))
 
 

@@ -46,6 +46,7 @@ TEXTS = {
 QUERIES = {
     **{f"in {language}": text for language, text in FOREIGN.items()},
     **{name: ESSAYS[name] for name in ("essay01", "essay29")},
+    "bilingual": f"{FOREIGN['ja']} {FOREIGN['th']}",
     "held": HELD,
     "under the task": f"{TASK} {WIDESPREAD}",
     "only the task": TASK,
@@ -85,6 +86,15 @@ def test_a_query_is_read_as_its_source_was(output, check, language):
     assert (language, finding["words"]) in rows_of(output, "signatures", "doc_id", "words")
     assert check(FOREIGN[language], "--json", "--language", language) == [finding]
     assert not check(FOREIGN[language], "--json", "--language", "en")[0]["borrowed"]
+
+
+def test_a_text_may_borrow_from_languages_whose_rules_conflict(check):
+    text = " ".join(FOREIGN.values())
+    [finding] = check(text, "--json")
+    found = {source["doc_id"]: source["passages"] for source in finding["sources"]}
+    assert found.keys() == FOREIGN.keys() and finding["source_count"] == len(FOREIGN)
+    for language, [passage] in found.items():
+        assert text[passage["start"] : passage["end"]] == FOREIGN[language].rstrip(".。")
 
 
 def test_every_batchs_language_counts_and_no_other(spark, tmp_path):
@@ -202,6 +212,7 @@ def test_a_run_checks_as_the_command_does_and_remembers_the_template(output, tas
     }
     coverages = {name: row["coverage"] for name, row in rows.items() if row["borrowed"]}
     whole = dict.fromkeys([*(f"in {each}" for each in FOREIGN), "held", "under the task"], 1)
+    assert coverages.pop("bilingual") > 0.9
     assert coverages == whole | {"essay29": 0.4}
 
     task.unlink()

@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, count, groupby
 from statistics import median
 
 import pypdfium2 as pdfium
@@ -60,11 +60,12 @@ def read_pages(content: bytes, note_unread: NoteUnread) -> list[list[Line]]:
             for number, page in enumerate(document, 1):
                 drawn = leave_out_unseen_text(page)
                 text = mended(PageText.of(page.get_textpage(), drawn))
-                pages.append([line for line in _lines(text, number) if line.text.strip()])
-                if drawn.has_pictures and not pages[-1]:
-                    note_unread("a page that has only pictures. If it is a scan, it needs OCR")
                 if _is_garbled(text):
                     note_unread("text whose font does not name its characters. It needs OCR")
+                    text = _without_codes(text)
+                elif drawn.has_pictures and not text.text.strip():
+                    note_unread("a page that has only pictures. If it is a scan, it needs OCR")
+                pages.append([line for line in _lines(text, number) if line.text.strip()])
                 page.close()
             return pages
     except pdfium.PdfiumError as failure:
@@ -81,6 +82,12 @@ def _is_garbled(page: PageText) -> bool:
     samples = range(0, len(text), len(text) // _SAMPLES + 1)
     codes = sum(map(page.is_unmapped, samples))
     return 2 * codes > _SAMPLES and 3 * len(_LIKELY.findall(text)) < len(text)
+
+
+def _without_codes(page: PageText) -> PageText:
+    """Only the characters that their fonts name. The others would be counted as words."""
+    is_code = (_UNREADABLE.match(each) or page.is_unmapped(at) for at, each in enumerate(page.text))
+    return page.edited(dict.fromkeys(compress(count(), is_code), " "))
 
 
 def _lines(page: PageText, number: int) -> Iterator[Line]:

@@ -143,4 +143,5 @@ def test_what_cannot_be_read_is_named():
     picture = "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
     assert seen([], ["a page that has only pictures"], more=picture) == ""
     cyrillic = "мороз и солнце день чудесный еще ты дремлешь".encode("cp1251").decode("latin-1")
-    seen(line(cyrillic), ["text whose font does not name its characters"], is_mapped=False)
+    unread = ["text whose font does not name its characters"]
+    assert seen(line(cyrillic), unread, is_mapped=False) == ""
