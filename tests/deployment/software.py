@@ -1,5 +1,6 @@
 """What the slow checks install. It is kept in the product's cache folder from run to run."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,13 @@ def spark_home(version):
     uv("pip", "install", "--python", sys.executable, "--no-deps", "--target", target,
        f"pyspark=={version}")  # fmt: skip
     return target / "pyspark"
+
+
+def older_java():
+    """Spark 4.0 and 4.1 do not start on Java 25."""
+    installed = (home for each in (17, 21) for home in Path("/usr/lib/jvm").glob(f"*-{each}-*"))
+    home = os.environ.get("OLDER_JAVA_HOME") or max(installed, default=None)
+    return home or pytest.fail("Install Java 17 or 21, and name it in OLDER_JAVA_HOME.")
 
 
 def packages(*coordinates):

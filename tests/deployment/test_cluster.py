@@ -28,6 +28,7 @@ def submit(start):
             *(home / "bin" / "spark-submit", *delta, *confs(SMALL), *options, SCRIPT, *arguments),
             **{"SPARK_HOME": home, "PYSPARK_DRIVER_PYTHON": python, "PYSPARK_PYTHON": python}
             | variables,
+            JAVA_HOME=software.older_java(),
         )
 
     return submit
@@ -54,6 +55,7 @@ def cluster(start, tmp_path):
             *(home / "bin" / "spark-class", f"org.apache.spark.deploy.{name}"),
             *("--host", "127.0.0.1", "--webui-port", free_port(), *arguments),
             SPARK_HOME=home,
+            JAVA_HOME=software.older_java(),
             SPARK_LOCAL_DIRS=tmp_path,
             SPARK_MASTER_OPTS="-Dspark.master.rest.enabled=false",
         )

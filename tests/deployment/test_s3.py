@@ -41,6 +41,8 @@ def s3(endpoint, monkeypatch):
 def submit(start, endpoint):
     [hadoop] = files.spark_home().glob("jars/hadoop-client-api-*.jar")
     hadoop_aws = software.packages(f"org.apache.hadoop:hadoop-aws:{hadoop.stem.split('-')[-1]}")
+    # Two first downloads into one Ivy cache would spoil each other.
+    start(SPARK_SUBMIT, *hadoop_aws, SCRIPT, "--help").succeeds()
     settings = {
         "endpoint": endpoint,
         "endpoint.region": REGION,
