@@ -44,7 +44,7 @@ def files_that_hold(output, text):
     """Of every kind, in any letter case. Parquet files are unpacked first."""
 
     def content(file):
-        rows = pq.ParquetFile(file).read().to_pylist() if file.suffix == ".parquet" else ""
+        rows = pq.read_table(file).to_pylist() if file.suffix == ".parquet" else ""
         return (file.read_bytes() + repr(rows).encode()).lower()
 
     files = [file for file in output.rglob("*") if file.is_file()]

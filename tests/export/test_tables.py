@@ -42,12 +42,14 @@ RECORDS = [
     }
     for number in range(60)
 ]
-MAP = pa.map_(pa.string(), pa.struct({"in, map": pa.binary()}))
+MESSAGE = {"role": pa.string(), "a=b": pa.struct({"": pa.int64(), "x y": pa.list_(pa.float64())})}
+TYPES = {
+    "name": pa.string(),
+    "chat log": pa.list_(pa.struct(MESSAGE)),
+    "by key": pa.map_(pa.string(), pa.struct({"in, map": pa.binary()})),
+}
 INPUT = pa.table(
-    {
-        name: pa.array([row[name] for row in RECORDS], {"by key": MAP, "name": "string"}.get(name))
-        for name in RECORDS[0]
-    }
+    {name: pa.array([row[name] for row in RECORDS], TYPES.get(name)) for name in RECORDS[0]}
 )
 
 

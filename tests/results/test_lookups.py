@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from deltalake import DeltaTable
+from Stemmer import Stemmer
 
 import spark_jobs
 from spark_jobs.results import ranking
@@ -78,7 +79,8 @@ def test_count_is_exact_at_any_length_and_below_the_least_count(command, refusal
         assert command(*asking).count(remark) == 1
     assert "--language: de, en" in refusal("count", stems, "kleine Häuser")
     assert command("count", stems, "kleine Häuser", "--language", "German", "--json")[0]["count"]
-    assert command("count", stems, "universiti decid", "--verbatim", "--json")[0]["count"] == 2
+    stored = " ".join(Stemmer("english").stemWords(["universities", "decide"]))
+    assert command("count", stems, stored, "--verbatim", "--json")[0]["count"] == 2
 
 
 @pytest.mark.parametrize("by", ["count", "doc_count"])
