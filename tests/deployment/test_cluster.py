@@ -81,19 +81,27 @@ class EventLog:
             "spark.eventLog.rolling.enabled": "false",
         }
 
-    def _content(self):
-        return b"".join(file.read_bytes() for file in self.folder.glob("app-*"))
-
-    def _events(self, kind):
-        start = f'{{"Event":"SparkListener{kind}"'.encode()
-        return (line for line in self._content().split(b"\n")[:-1] if line.startswith(start))
+    def _events(self):
+        content = b"".join(file.read_bytes() for file in self.folder.glob("app-*"))
+        kinds = (b"TaskEnd", b"StageCompleted", b"JobStart")
+        starts = tuple(b'{"Event":"SparkListener' + kind for kind in kinds)
+        return (json.loads(line) for line in content.split(b"\n")[:-1] if line.startswith(starts))
 
     def tasks(self):
-        return [*map(json.loads, self._events("TaskEnd"))]
+        return [event for event in self._events() if "Task End Reason" in event]
 
-    def is_reading_a_shuffle(self):
-        """Whether a job has started that hands shuffled groups to a kernel."""
-        return any(b"FlatMapGroupsInArrow" in event for event in self._events("JobStart"))
+    def sender_of_a_shuffle_being_read(self):
+        """An executor with much of a finished stage's output, once the next job has begun."""
+        senders, finished = {}, None
+        for event in self._events():
+            if "Task Metrics" in event:
+                if event["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"] > 10**5:
+                    senders[event["Stage ID"]] = event["Task Info"]["Executor ID"]
+            elif "Stage Info" in event:
+                finished = finished or senders.get(event["Stage Info"]["Stage ID"])
+            elif finished and len(event["Stage IDs"]) > 1:
+                return finished
+        return None
 
 
 def executor_process(workers, executor_id):
@@ -122,12 +130,7 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
         arguments=[*job, output],
         PYSPARK_PYTHON="./job-env/bin/python",
     )
-    driver.wait_for(log.is_reading_a_shuffle)
-    largest_sender = max(
-        log.tasks(),
-        key=lambda task: task["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"],
-    )
-    victim = largest_sender["Task Info"]["Executor ID"]
+    victim = driver.wait_for(log.sender_of_a_shuffle_being_read, seconds_between=0.5)
     executor_process(workers, victim).send_signal(signal.SIGKILL)
     driver.succeeds()
 

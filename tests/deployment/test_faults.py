@@ -91,7 +91,7 @@ def test_the_driver_is_killed_after_every_commit(submit, tmp_path, before, batch
     submit(output, batch, SECOND_DAY).succeeds()
     assert_as_a_clean_run(output, after)
     assert killed_after[:2] == ["segments", "documents"]
-    assert set(killed_after) == set(OutputFolder(output).manifests)
+    assert not newly_committed()
     assert not (output / "_spark_ngrams_scratch").exists()
 
 
