@@ -24,6 +24,11 @@ json_values = st.recursive(
 )
 records = st.dictionaries(names, json_values, max_size=4)
 
+
+class Unsigned(int):
+    """Spark reads a uint64 as a decimal, whose digits stand in JSON as a string."""
+
+
 DELTA_TYPES = {
     pa.bool_(): st.booleans(),
     pa.int8(): st.integers(-128, 127),
@@ -41,7 +46,7 @@ DELTA_TYPES = {
 }
 PARQUET_TYPES = DELTA_TYPES | {
     pa.null(): st.none(),
-    pa.uint64(): st.integers(0, 2**64 - 1),
+    pa.uint64(): st.integers(0, 2**64 - 1).map(Unsigned),
     pa.uint8(): st.integers(0, 255),
     pa.large_string(): strings,
     pa.time64("us"): st.times(),
@@ -129,6 +134,8 @@ def _reads_as(given, value):
         return list(given) == list(value) and all(_reads_as(given[k], value[k]) for k in given)
     if isinstance(given, list):
         return len(given) == len(value) and all(map(_reads_as, given, value))
+    if isinstance(given, Unsigned):
+        return value in (given, str(given))
     if type(given) in _PARSERS:
         return not value.startswith('"') and _PARSERS[type(given)](value) == given
     return type(given) is type(value) and _is_equal(given, value)

@@ -12,6 +12,7 @@ from pyspark.sql import types as T
 
 from spark_jobs.errors import UserError
 from spark_jobs.pipeline.engines import engine_of
+from spark_jobs.pipeline.sql_names import TOKEN, parts_of
 from spark_jobs.pipeline.storage.properties import quoted
 from spark_jobs.sources.filesystems import spark_reason
 from spark_jobs.sources.schemas import fields_in
@@ -19,13 +20,6 @@ from spark_jobs.terminal import abridged
 
 SIDES = ("input", "stats")
 
-_NAME = r"`(?:[^`]|``)*`|[^\W\d]\w*"
-_TOKEN = re.compile(
-    rf"""[rR]?'(?:[^'\\]|\\.)*'|[rR]?"(?:[^"\\]|\\.)*"|--[^\n]*|/\*.*?\*/|\.\s*(?:{_NAME})
-    |\d\w*
-    |(?P<path>(?:{_NAME})(?:\s*\.\s*(?:{_NAME}))*)(?P<call>\s*\()?""",
-    re.VERBOSE | re.DOTALL,
-)
 _OPERATOR = r"[-+*/%<>=!]+"
 _NUMBER_FOLLOWS = re.compile(
     rf"\s*(?:{_OPERATOR}|(?:not\s+)?(?:between|in\s*\())\s*[-+]?\.?\d", re.IGNORECASE
@@ -63,8 +57,8 @@ class Condition:
         """A wrong condition is refused with the `known` names of each side."""
         columns = {each.token.start(): self._as_compared(each) for each in self._mentions(rows)}
 
-        sql = _TOKEN.sub(lambda token: columns.get(token.start(), token[0]), self.sql)
-        value = F.expr(engine_of(rows.sparkSession).as_spark_reads(sql))
+        sql = TOKEN.sub(lambda token: columns.get(token.start(), token[0]), self.sql)
+        value = F.expr(engine_of(rows.sparkSession).as_spark_reads(sql, rows.schema))
         if fault := _fault_of(value, rows):
             needs_model = "" if "perplexity" in known["stats"] else ", and with --model perplexity"
             self.refuse(
@@ -89,11 +83,8 @@ class Condition:
         raise UserError(f"--keep-if {self.sql}: {reason}") from None
 
     def _paths(self) -> Iterator[tuple[re.Match[str], list[str]]]:
-        """Each dotted name outside the strings and comments, with its parts."""
-        for token in _TOKEN.finditer(self.sql):
-            if token["path"]:
-                names = re.findall(_NAME, token["path"])
-                yield token, [n[1:-1].replace("``", "`") if n[0] == "`" else n for n in names]
+        """Each dotted name, with its parts."""
+        return ((each, parts_of(each["path"])) for each in TOKEN.finditer(self.sql) if each["path"])
 
     def _mentions(self, rows: DataFrame) -> Iterator[_Mention]:
         kinds = {

@@ -169,9 +169,15 @@ def _mapped(branch: _Branch, schema: pa.Schema) -> DataFrame:
     source, task, holds_gil = branch
     assert task is not None
     run = engine_of(source.sparkSession).in_own_process(task) if holds_gil else task
+    # `mapInArrow` would take a dot in a column's name for a way into a struct.
+    names = source.columns
+    if is_renamed := any("." in name or "`" in name for name in names):
+        source = source.toDF(*(f"_{place}" for place in range(len(names))))
 
     def on_task(batches):  # type: ignore[no-untyped-def]  # Spark reads annotations as modes.
         with _known_errors_sent_home():
+            if is_renamed:
+                batches = (batch.rename_columns(names) for batch in batches)
             for batch in run(map(_with_own_small_columns, batches)):
                 arrays = [*map(with_nulls_inside_nulls, batch.columns)]
                 yield from pa.table(arrays, schema=batch.schema).to_batches(_ROWS_PER_BATCH)

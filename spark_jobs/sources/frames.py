@@ -133,7 +133,7 @@ def _where(parts: Parts, condition: str) -> Parts:
 
 def _filtered(frame: DataFrame, condition: str) -> DataFrame:
     try:
-        kept = frame.where(engine_of(frame.sparkSession).as_spark_reads(condition))
+        kept = frame.where(engine_of(frame.sparkSession).as_spark_reads(condition, frame.schema))
         _ = kept.select(DOCUMENT).schema  # Spark Connect checks only a schema that is new to it.
     except PySparkException as error:
         names = ", ".join(name for name in frame.columns if name != DOCUMENT)

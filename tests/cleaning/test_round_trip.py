@@ -152,6 +152,15 @@ def test_batches_that_disagree_and_the_removal_of_one(tmp_path):
     assert "secret" not in held and "classified" not in held
 
 
+@pytest.mark.oracle
+def test_a_dot_in_a_name_is_no_way_into_a_struct(tmp_path):
+    records = [{"text": "one two", "user": {"name": "inner"}, "user.name": "flat", "a`b": 1}]
+    corpus = write_json(tmp_path / "a.jsonl", records)
+    spark_jobs.run(corpus, tmp_path / "out", ["deduplicated", "clean"], where="`a``b` > 0")
+    assert rows_of(tmp_path / "out", "deduplicated") == records
+    assert rows_of(tmp_path / "out", "clean") == records
+
+
 def test_parquet_that_spark_alone_would_misread(tmp_path):
     corpus, day = tmp_path / "in", date(2026, 1, 2)
     write_parquet(corpus / "zip=00123/year=2026/a.parquet", {"text": ["a"], "_metadata": [1]})

@@ -220,7 +220,7 @@ def test_batches_stale_counts_and_a_format_that_needs_words(spark, tmp_path, cap
     folder = export(output, "web1t", tmp_path / "web1t", "--vocabulary-size", "2")
     assert lines_in(folder / "1gms/vocab.gz") == ["<s>\t3", "<unk>\t2", "c\t3"]
 
-    spark_jobs.run(None, output, ["vocabulary"])
+    spark_jobs.run(None, output, ["vocabulary"], tokenizer="words")
     with pytest.raises(SystemExit, match="2"):
         export(output, "tsv", tmp_path / "counts")
     assert "out of date" in capsys.readouterr().err

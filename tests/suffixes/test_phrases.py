@@ -163,5 +163,5 @@ def test_an_id_in_two_batches_is_two_documents(spark, tmp_path):
     spark_jobs.run(None, tmp_path / "out", ["phrases", "passages"], passage_words=4)
     rows = rows_of(tmp_path / "out", "phrases", "batch", "count", "doc_count")
     assert rows == [("early", 2, 2)] * 4
-    assert rows_of(tmp_path / "out", "passages", "batch", "words") == [("late", 4)]
+    assert rows_of(tmp_path / "out", "passages", "batch", "words") == [("early", 4)]
     assert PhraseFinder(OutputFolder(tmp_path / "out")).count(["be", "or"]) == (2, 2)

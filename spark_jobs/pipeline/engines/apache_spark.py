@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Row, SparkSession
+from pyspark.sql.types import StructType
 
 from spark_jobs.errors import RunError
 from spark_jobs.pipeline.engines.task_counts import task_counts
@@ -52,7 +53,7 @@ class Engine:
         """As `file_url`, for the folder of a Delta table."""
         return f"file:{path}"
 
-    def as_spark_reads(self, sql: str) -> str:
+    def as_spark_reads(self, sql: str, schema: StructType) -> str:
         """A user's SQL expression, spelled so that it means here what it means to Apache Spark."""
         return sql
 

@@ -18,11 +18,13 @@ from urllib.parse import quote
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Row, SparkSession, Window
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
 from spark_jobs.errors import RunError, UserError
 from spark_jobs.interrupts import in_background
 from spark_jobs.pipeline.engines.apache_spark import Engine, Task
 from spark_jobs.pipeline.engines.worker_processes import in_worker_process
+from spark_jobs.pipeline.sql_names import with_map_subscripts
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 _QUOTED_OR_FRACTION = re.compile(
@@ -70,10 +72,14 @@ class Embedded(Engine):
     def _links(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="spark-ngrams-")
 
-    def as_spark_reads(self, sql: str) -> str:
-        """Beside a decimal literal, Sail rounds a double to 15 places, and fails on a large one."""
+    def as_spark_reads(self, sql: str, schema: StructType) -> str:
+        """Beside a decimal literal, Sail rounds a double to 15 places, and fails on a large one.
+
+        It also takes no dot before a map's key.
+        """
         return _QUOTED_OR_FRACTION.sub(
-            lambda token: f" CAST('{token[1]}' AS DOUBLE)" if token[1] else token[0], sql
+            lambda token: f" CAST('{token[1]}' AS DOUBLE)" if token[1] else token[0],
+            with_map_subscripts(sql, schema),
         )
 
     def task_numbers(self, tasks: int) -> DataFrame:
