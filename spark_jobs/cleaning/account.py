@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from spark_jobs.cleaning.tables import CUTS, FILTERED, STEPS, TEST_RUNS
@@ -29,20 +29,18 @@ def note_steps(
         "kept_id",
     )
     taken = union([removed, cuts.withColumn("weight", F.coalesce("documents", "words"))])
-    example = F.struct(
-        (-F.col("weight")).alias("rank"), "doc_id", "batch", "start", "end", "kept_id"
-    )
     by_document = taken.groupBy("reason", *DOCUMENT_KEY).agg(
-        F.sum("words").alias("words"), F.min(example).alias("example")
+        F.sum("words").alias("words"), F.max("weight").alias("weight")
     )
-    by_reason = by_document.groupBy("reason").agg(F.count("*"), F.sum("words"), F.min("example"))
+    by_reason = by_document.groupBy("reason").agg(F.count("*"), F.sum("words"), F.max("weight"))
     found = {reason: rest for reason, *rest in by_reason.collect()}
     [(total, words)] = sizes.agg(F.count("*"), F.sum("words")).collect()
 
     steps = {reason: found.get(reason, [0, 0])[:2] for reason in _steps_taken(work)}
     left = total - sum(count for reason, (count, _) in steps.items() if reason not in _CUT_REASONS)
     before, after = (total, words or 0), (left, (words or 0) - sum(n for _, n in steps.values()))
-    examples = {reason: _example(row, documents) for reason, (*_, row) in found.items()}
+    heaviest = _first_rows(taken, {reason: weight for reason, (*_, weight) in found.items()})
+    examples = {reason: _example(row, documents) for reason, row in heaviest}
     work.stats.update(before=before, steps=steps, after=after)
     work.stats["notes"] = [
         _line("Cleaning", "documents", "words"),
@@ -90,12 +88,21 @@ def _steps_taken(work: Workspace) -> list[str]:
     return [reason for reason in STEPS if options.get(reason, True)]
 
 
+def _first_rows(taken: DataFrame, weights: dict[str, int]) -> list[Row]:
+    """Each reason with its first row of that weight. Sail compares structs slowly, so few are."""
+    is_chosen = F.lit(False)
+    for reason, weight in weights.items():
+        is_chosen |= (F.col("reason") == reason) & (F.col("weight") == weight)
+    first = F.min(F.struct(*DOCUMENT_KEY, "start", "end", "kept_id"))
+    return taken.where(is_chosen).groupBy("reason").agg(first).collect() if weights else []
+
+
 def _line(label: str, documents: int | str, words: int | str, example: str = "") -> str:
     cells = (each if isinstance(each, str) else f"{each:,}" for each in (documents, words))
     return "{:<22} {:>13} {:>15}   {}".format(label, *cells, example).rstrip()
 
 
-def _example(row: Any, documents: DataFrame) -> str:
+def _example(row: Row, documents: DataFrame) -> str:
     name = clipped(row.doc_id, _ID_CHARACTERS)
     if row.kept_id is not None:
         return f"such as {name}, a copy of {clipped(row.kept_id, _ID_CHARACTERS)}"
