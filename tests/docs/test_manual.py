@@ -17,6 +17,11 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+def comparable(text):
+    """The last bit of a 32-bit logarithm depends on the processor."""
+    return re.sub(r"\d+\.\d{9,}", lambda number: f"{float(number[0]):.5g}", without_times(text))
+
+
 def prose_of(page):
     return BLOCK.sub("", text_of(page))
 
@@ -26,7 +31,7 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
     now = transcripts.followed(text_of(page), tmp_path)
     if transcripts.sample_digest() != transcripts.SHOWN_SAMPLE.read_text().strip():
         pytest.skip("The commands ran, but this Python has other sample text than the page shows.")
-    assert without_times(now) == without_times(text_of(page)), "Run `make docs`."
+    assert comparable(now) == comparable(text_of(page)), "Run `make docs`."
 
 
 def test_a_failing_command_is_noticed(tmp_path):
