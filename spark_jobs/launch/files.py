@@ -53,7 +53,7 @@ def pyspark_folder() -> Path:
     package = find_spec("pyspark")
     if package is None or package.origin is None:
         raise UserError(
-            "PySpark is not installed. Install it with: pip install delta-spark==4.4.1 "
+            "PySpark is not installed. Install it with: pip install delta-spark "
             "(or install spark-ngrams with its `spark` extra)."
         )
     return Path(package.origin).parent
@@ -64,6 +64,6 @@ def spark_home() -> Path:
     if not (home / "jars").is_dir():
         raise UserError(
             f"There is no Spark in {home}. Unset SPARK_HOME if it is set, and run: "
-            "pip install --force-reinstall 'pyspark>=4.0.1,<4.3'"
+            "pip install --force-reinstall 'pyspark>=4.0.1,<4.4'"
         )
     return home

@@ -40,7 +40,7 @@ def check_version(major: int, spark_version: str, java: str) -> None:
     if major >= _NO_SECURITY_MANAGER and spark_version.startswith(("4.0.", "4.1.")):
         raise UserError(
             f"{java} is Java {major}, which is too new for Spark {spark_version}. {_FIX} "
-            "Spark 4.2 also runs on Java 25."
+            "Spark 4.2 and 4.3 also run on Java 25."
         )
 
 

@@ -1,4 +1,4 @@
-"""Spark 4.0 and 4.1 as Apache ships them, with the code delivered as docs/deployment.md says."""
+"""Other versions of Spark, unchanged, with the code delivered as docs/deployment.md says."""
 
 import json
 import signal
@@ -34,8 +34,8 @@ def submit(start):
     return submit
 
 
-@pytest.mark.parametrize("version", ["4.0.1", "4.1.1"])
-def test_batches_on_the_older_versions_of_spark(submit, tmp_path, version):
+@pytest.mark.parametrize("version", ["4.0.1", "4.1.1", "4.3.0"])
+def test_batches_on_the_other_versions_of_spark(submit, tmp_path, version):
     output, batches = tmp_path / "out", {"monday": FIRST_DAY, "tuesday": SECOND_DAY}
     for batch, texts in batches.items():
         corpus = write_corpus(tmp_path / batch, texts)

@@ -2,9 +2,8 @@ import hashlib
 import os
 import tempfile
 import threading
-import tomllib
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
+from importlib.metadata import version
 
 import pytest
 
@@ -13,7 +12,7 @@ from spark_jobs.folders import save_whole
 from spark_jobs.launch import jars
 
 CONTENT = b"the bytes of a JAR"
-JAR = jars.Jar("delta-thing", hashlib.sha256(CONTENT).hexdigest(), version="1.0")
+JAR = jars.Jar("delta-thing", "1.0", hashlib.sha256(CONTENT).hexdigest())
 
 
 @pytest.fixture
@@ -51,20 +50,20 @@ def test_a_failed_download_names_both_fixes(published, tmp_path):
 
 def test_the_connector_follows_the_spark_minor():
     assert jars.connector("4.0.1").coordinate == "io.delta:delta-spark_4.0_2.13:4.4.1"
+    assert jars.connector("4.3.0").coordinate == "io.delta:delta-spark_4.3_2.13:4.5.0"
     with pytest.raises(UserError, match=r"Spark 3\.5\.1.*pip install"):
         jars.connector("3.5.1")
 
 
-def test_the_jars_match_the_python_package():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert f"delta-spark=={jars.DELTA_VERSION}" in project["optional-dependencies"]["spark"]
+def test_the_jars_match_the_installed_python_package():
+    assert jars.connector(version("pyspark")).version == version("delta-spark")
 
 
 def test_a_read_only_home_gets_its_jars_in_the_temporary_folder(published, tmp_path, monkeypatch):
     monkeypatch.setenv("SPARK_NGRAMS_CACHE", os.devnull)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(jars, "connector", lambda _: JAR)
-    monkeypatch.setattr(jars, "_LIBRARIES", ())
+    monkeypatch.setattr(jars, "LIBRARIES", {JAR.version: []})
     [file] = jars.missing_from(tmp_path / "spark", "4.2.0")
     assert file.is_relative_to(tmp_path) and file.read_bytes() == CONTENT
 
