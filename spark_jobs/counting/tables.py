@@ -57,6 +57,7 @@ NGRAMS = Table(
     NGRAM_COLUMNS,
     distinct=("ngram",),
     unbounded=("n", "doc_count"),
+    bit_packed=("n", "count", "doc_count"),
     row_group_bytes=4 * 2**20,
 )
 """Small row groups let `top` skip most rows by their counts.

@@ -41,6 +41,9 @@ class Table:
     unbounded: tuple[str, ...] = ()
     """Further columns for which no reader wants a row group's least and greatest value."""
 
+    bit_packed: tuple[str, ...] = ()
+    """Integers that are mostly small. Packing them is quicker than a dictionary and compression."""
+
     row_group_bytes: int = 32 * 2**20
     page_bytes: int | None = None
     """Small pages with an index let an engine read a few rows without their whole row groups."""

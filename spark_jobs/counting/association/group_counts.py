@@ -13,7 +13,7 @@ from spark_jobs.counting.counts import count_ranges, explode_windows, plan_count
 from spark_jobs.counting.decoding import decode_blocks, nodes_of
 from spark_jobs.counting.dictionary import load_head
 from spark_jobs.counting.options import CountOptions, LengthOptions
-from spark_jobs.counting.tables import ENCODED, NGRAM_COUNTS, VOCABULARY
+from spark_jobs.counting.tables import ENCODED, NGRAM_COUNTS, NGRAMS, VOCABULARY
 from spark_jobs.counting.trie import Nodes
 from spark_jobs.counting.windows import Windows, count_windows
 from spark_jobs.kernels.arrays import Array
@@ -26,7 +26,11 @@ GROUP_COUNTS = NGRAM_COUNTS.renamed("group_counts")
 
 _COUNTS = {"n": "int32", "ngram": "string", "count": "int64", "doc_count": "int64"}
 NGRAMS_BY_GROUP = Table(
-    "ngrams_by_group", columns(group="string", **_COUNTS), prune_by=("group",), distinct=("ngram",)
+    "ngrams_by_group",
+    columns(group="string", **_COUNTS),
+    prune_by=("group",),
+    distinct=("ngram",),
+    bit_packed=NGRAMS.bit_packed,
 )
 
 

@@ -19,6 +19,7 @@ DATA_FILES = columns(name="string", size="int64", rows="int64", stats="string")
 
 _LARGEST_FILE = 256 * 2**20
 _LONGEST_BOUND = 256
+_LARGE_BATCHES = {"write_batch_size": 16_384}
 
 
 def write_files(
@@ -47,17 +48,22 @@ def _writer(file: pa.NativeFile, table: Table, first: pa.Table) -> pq.ParquetWri
     flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
     unbounded = {*table.distinct, *table.unbounded} - {*table.prune_by}
     integers = [each.name for each in schema if each.type in (pa.int32(), pa.int64())]
+    without_dictionary = {*table.distinct, *table.bit_packed}
+    codec = "none" if table.compression == "uncompressed" else table.compression
     return pq.ParquetWriter(
         file,
         schema,
-        compression="none" if table.compression == "uncompressed" else table.compression,
-        use_dictionary=[name for name in flat if name not in table.distinct],
+        # Arrow names a nested column by its leaves, so a table that has one gets a single codec.
+        compression={name: "none" if name in table.bit_packed else codec for name in flat}
+        if flat == schema.names
+        else codec,
+        use_dictionary=[name for name in flat if name not in without_dictionary],
         column_encoding={
-            name: "DELTA_BINARY_PACKED" for name in integers if name in table.distinct
+            name: "DELTA_BINARY_PACKED" for name in integers if name in without_dictionary
         },
         write_statistics=[name for name in flat if name not in unbounded],
         store_schema=False,
-        **(_small_pages(table.page_bytes, first) if table.page_bytes else {}),
+        **(_small_pages(table.page_bytes, first) if table.page_bytes else _LARGE_BATCHES),
     )
 
 
