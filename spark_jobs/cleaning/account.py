@@ -1,5 +1,7 @@
 """What each step took from the corpus, as stats and as lines of the summary."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from pyspark.sql import DataFrame, Row
@@ -90,11 +92,11 @@ def _steps_taken(work: Workspace) -> list[str]:
 
 def _first_rows(taken: DataFrame, weights: dict[str, int]) -> list[Row]:
     """Each reason with its first row of that weight. Sail compares structs slowly, so few are."""
-    is_chosen = F.lit(False)
-    for reason, weight in weights.items():
-        is_chosen |= (F.col("reason") == reason) & (F.col("weight") == weight)
+    if not weights:
+        return []
+    pairs = ((F.col("reason") == each) & (F.col("weight") == weights[each]) for each in weights)
     first = F.min(F.struct(*DOCUMENT_KEY, "start", "end", "kept_id"))
-    return taken.where(is_chosen).groupBy("reason").agg(first).collect() if weights else []
+    return taken.where(reduce(or_, pairs)).groupBy("reason").agg(first).collect()
 
 
 def _line(label: str, documents: int | str, words: int | str, example: str = "") -> str:

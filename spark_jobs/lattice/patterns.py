@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.levels.numbering import numbered_segments
@@ -81,8 +81,10 @@ def count_matches(matches: DataFrame) -> DataFrame:
     wordings = matches.groupBy(*term, "phrase").agg(
         F.count("*").alias("count"), F.sum(weight).alias("weight")
     )
-    totals = wordings.groupBy(*term).agg(
-        F.min(F.struct(-F.col("count"), "phrase"))["phrase"].alias("phrase"),
+    # Sail would hold each group's least struct as an object of its own.
+    by_frequency = Window.partitionBy(*term).orderBy(F.desc("count"), "phrase")
+    named = wordings.withColumn("phrase", F.first("phrase").over(by_frequency))
+    totals = named.groupBy(*term, "phrase").agg(
         F.sum("count").alias("count"),
         F.sum("weight").cast("double").alias("expected_count"),
     )

@@ -15,8 +15,11 @@ TOKEN = re.compile(
 
 
 def parts_of(path: str) -> list[str]:
-    names = re.findall(_NAME, path)
-    return [name[1:-1].replace("``", "`") if name[0] == "`" else name for name in names]
+    return [*map(_unquoted, re.findall(_NAME, path))]
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1].replace("``", "`") if name[0] == "`" else name
 
 
 def with_map_subscripts(sql: str, schema: StructType) -> str:
@@ -28,7 +31,7 @@ def with_map_subscripts(sql: str, schema: StructType) -> str:
         kind: DataType | None = schema
         text = ""
         for written in re.findall(_NAME, token["path"]):
-            [name] = parts_of(written)
+            name = _unquoted(written)
             if isinstance(kind, MapType):
                 escaped = re.sub(r"['\\]", r"\\\g<0>", name)
                 text, kind = f"{text}['{escaped}']", kind.valueType

@@ -2,6 +2,8 @@
 
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,3 +70,11 @@ def test_each_field_loses_the_characters_that_lie_in_a_cut(fields, bounds):
         expected = brute_force.without(field, [(start, end) for start, end in own if start < end])
         assert remaining.split() == expected.split()
         origin += len(field) + len("\n\n")
+
+
+def test_a_condition_reaches_into_a_map_by_a_dot(tmp_path):
+    sites = pa.array([{"site": "wiki"}, {"site": "spam"}, {}], pa.map_(pa.string(), pa.string()))
+    rows = pa.table({"id": ["a", "b", "c"], "text": ["one", "two", "three"], "meta": sites})
+    pq.write_table(rows, source := tmp_path / "in.parquet")
+    spark_jobs.run(source, tmp_path / "out", ["clean"], keep_if="meta.site = 'wiki'")
+    assert rows_of(tmp_path / "out", "clean", "id", "text") == [("a", "one")]
