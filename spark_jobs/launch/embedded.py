@@ -18,6 +18,7 @@ from spark_jobs.errors import RunError, UserError
 from spark_jobs.launch.environment import environment
 from spark_jobs.launch.machine import this_machine
 
+_PYSPARK = "4.2"  # Sail refuses a later one.
 _LOOPBACK = "127.0.0.1"
 _CONNECT_MODE, _SET_BY_US = "SPARK_CONNECT_MODE_ENABLED", "embedded"
 _NEVER_MILLISECONDS = 2**31 - 1
@@ -34,6 +35,13 @@ def session() -> Any:
         raise UserError(
             "The embedded engine is not installed. Install spark-ngrams with its extra `embedded`, "
             "or give --engine spark."
+        )
+    from pyspark import __version__
+
+    if not __version__.startswith(f"{_PYSPARK}."):
+        raise UserError(
+            f"The embedded engine needs PySpark {_PYSPARK}, and this is {__version__}. Install "
+            "spark-ngrams with its extra `embedded` again, or give --engine spark."
         )
     os.environ.setdefault(_CONNECT_MODE, _SET_BY_US)
     return _started()

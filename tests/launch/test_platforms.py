@@ -10,7 +10,7 @@ import pyspark
 import pytest
 
 from spark_jobs.errors import UserError
-from spark_jobs.launch import files, on_demand
+from spark_jobs.launch import embedded, files, on_demand
 from spark_jobs.launch.sessions import with_matching_client
 
 
@@ -46,3 +46,9 @@ def test_windows_is_sent_to_wsl():
     command = [sys.executable, "-c", f"{program}; main(['compact', 'out'])"]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 2 and "On Windows, use WSL" in finished.stderr
+
+
+def test_the_embedded_engine_names_a_pyspark_that_it_cannot_serve(monkeypatch):
+    monkeypatch.setattr(pyspark, "__version__", "4.3.0")
+    with pytest.raises(UserError, match=r"needs PySpark 4\.2, and this is 4\.3\.0.*--engine spark"):
+        embedded.session()
