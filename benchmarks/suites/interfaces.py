@@ -6,16 +6,19 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Cost, Row
 from benchmarks.measure import Run
+from benchmarks.suites.model import MODEL
 from spark_jobs.stages import RESULTS
 
-# `checks` needs another output to check against.
+# `checks` needs an index of other documents.
 EVERY_RESULT = ",".join(name for name in RESULTS if name != "checks")
 _CALL = "import spark_jobs, sys; spark_jobs.run(*sys.argv[1:], **{options!r})"
 
 
 def suite(bench: Bench) -> Iterator[Row]:
     small = bench.named_input("small")
-    yield from _compared(bench, "Every result on 1 MB", small, EVERY_RESULT, language="en")
+    model = str(bench.job(*MODEL, "--language", "en", source=small).output)
+    every = {"language": "en", "model": model}
+    yield from _compared(bench, "Every result on 1 MB", small, EVERY_RESULT, **every)
     yield from _compared(bench, "1- to 5-grams", bench.input(), "ngrams", n="1-5")
 
 

@@ -81,14 +81,15 @@ def count_matches(matches: DataFrame) -> DataFrame:
     wordings = matches.groupBy(*term, "phrase").agg(
         F.count("*").alias("count"), F.sum(weight).alias("weight")
     )
-    # Sail would hold each group's least struct as an object of its own.
+    # No aggregate here takes several columns: Sail runs out of memory on 20,000 such groups.
     by_frequency = Window.partitionBy(*term).orderBy(F.desc("count"), "phrase")
     named = wordings.withColumn("phrase", F.first("phrase").over(by_frequency))
     totals = named.groupBy(*term, "phrase").agg(
         F.sum("count").alias("count"),
         F.sum("weight").cast("double").alias("expected_count"),
     )
-    documents = matches.groupBy(*term).agg(F.count_distinct(*DOCUMENT_KEY).alias("doc_count"))
+    holders = matches.select(*term, *DOCUMENT_KEY).distinct()
+    documents = holders.groupBy(*term).agg(F.count("*").alias("doc_count"))
     return totals.join(documents, term, "inner")
 
 

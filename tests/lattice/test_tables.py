@@ -7,6 +7,7 @@ import pytest
 
 import spark_jobs
 from spark_jobs.errors import UserError
+from spark_jobs.lattice.patterns import count_matches
 from tests.corpora import rows_of, write_corpus
 from tests.lattice.listing import assert_close, edges_of, expected_ngrams
 from tests.lattice.test_walking import counted, matched
@@ -115,3 +116,17 @@ def test_impossible_options_are_refused_before_any_work(spark, tmp_path, options
     with pytest.raises(UserError, match=cause):
         spark_jobs.run(source, tmp_path / "out", BUILD, **options)
     assert not (tmp_path / "out" / "documents").exists()
+
+
+def test_a_large_vocabulary_of_terms_is_counted(spark):
+    matches = spark.range(120_000).selectExpr(
+        "'NP' AS pattern",
+        "concat('term ', id % 40000) AS lemmas",
+        "if(id < 40000, 'rare', 'usual') AS phrase",
+        "0.5D AS weight",
+        "'default' AS batch",
+        "concat('manuals/chapter-', id % 80000) AS doc_id",
+    )
+    counts = count_matches.function(matches).toArrow().drop_columns("lemmas").to_pylist()
+    each = {"pattern": "NP", "phrase": "usual", "count": 3, "expected_count": 1.5, "doc_count": 2}
+    assert counts == [each] * 40_000
