@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,17 @@ def runs_of(rows: pa.Table, key: str) -> Iterator[tuple[Any, pa.Table]]:
     for value, end in zip(runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True):
         yield value, rows.slice(start, end - start)
         start = end
+
+
+def split_at_flag(tables: Iterator[pa.Table], flag: str) -> tuple[pa.Table, Iterator[pa.Table]]:
+    """Of rows that are sorted by a column of 0 and 1: all those of 0, and a stream of the rest."""
+    held: list[pa.Table] = []
+    for rows in tables:
+        first_flagged = len(rows) - pc.sum(rows[flag]).as_py()
+        held.append(rows[:first_flagged])
+        if first_flagged < len(rows):
+            return pa.concat_tables(held), chain([rows[first_flagged:]], tables)
+    return pa.concat_tables(held), iter([])
 
 
 def groups_of(rows: pa.Table, key: str) -> Iterator[tuple[Any, pa.Table]]:

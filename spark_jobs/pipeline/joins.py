@@ -4,7 +4,6 @@ An engine's own join may hold the large side in memory, or gather thousands of i
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from spark_jobs.kernels.arrays import contiguous, offsets_of, to_numpy
+from spark_jobs.kernels.chunks import split_at_flag
 from spark_jobs.kernels.messages import partition_of
 from spark_jobs.pipeline.mapping import Rows, arrow_schema, map_chunks, union
 from spark_jobs.pipeline.shuffle import Shuffle
@@ -58,15 +58,8 @@ def join_by_shuffle(
         return map_chunks(rows, route, both, None, _BUFFER_BYTES)
 
     def on_partition(_: int, tables: Iterator[pa.Table]) -> Iterator[Rows]:
-        held = [both.empty_table()]
-        for rows in tables:
-            first_large = len(rows) - pc.sum(rows[_IS_LARGE]).as_py()
-            held.append(rows[:first_large])
-            if first_large < len(rows):
-                notes = pa.concat_tables(each.select([*added.names, _KEY]) for each in held)
-                yield from matched(chain([rows[first_large:]], tables), notes)
-
-    def matched(tables: Iterator[pa.Table], notes: pa.Table) -> Iterator[Rows]:
+        held, tables = split_at_flag(tables, _IS_LARGE)
+        notes = held.select([*added.names, _KEY])
         notes = _listed(notes, added.names) if as_lists else notes.combine_chunks()
         place_of = {key: place for place, key in enumerate(notes[_KEY].to_pylist())}
         for rows in tables:

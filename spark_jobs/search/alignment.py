@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import Array, offsets_of
 from spark_jobs.kernels.compilation import kernel
@@ -42,21 +40,24 @@ def shared_passages(
     text: Side, source: Side, is_boilerplate: Array, shingle_size: int
 ) -> Iterator[Passage]:
     """In the text's order, and without overlap there. `is_boilerplate` is for its probes."""
-    numbered = pa.array(text.compared).dictionary_encode()
-    in_text = np.array(numbered.indices.to_numpy())
-    in_source = pc.index_in(pa.array(source.shingles), numbered.dictionary).fill_null(-1)
-    in_source = np.array(in_source.to_numpy())
-    size = min(shingle_size, len(text.spans))
+    in_text, size = text.numbering.own, min(shingle_size, len(text.spans))
     stride = stride_for(len(in_text))
-    is_shared = np.isin(in_text[::stride], in_source, kind="table")
-    common, telling = (offsets_of(is_shared & each) for each in (is_boilerplate, ~is_boilerplate))
+    source_places, shared = text.numbering.shared_in(source.shingles)
+    # A stretch that shares nothing is cut to just over an edit, so a long source costs little.
+    places = np.diff(source_places, prepend=-1).clip(max=LONGEST_EDIT + size + 1).cumsum() - 1
+    in_source = np.full(places.max(initial=-1) + 1, -1)
+    in_source[places] = shared
+
+    def are_among(some: Array, of_source: Array) -> Array:
+        is_in_source = np.zeros(len(in_text), np.bool_)
+        is_in_source[of_source] = True
+        return is_in_source[some]
 
     def aligned(shortest: int) -> tuple[Array, int]:
         found = _align(in_text, in_source, size, shortest)
-        first, end = -(-found[:, 0] // stride), found[:, 1] // stride + 1
-        evidence, against = telling[end] - telling[first], common[end] - common[first]
-        # Boilerplate may be part of a passage, but cannot make one.
-        found = found[(evidence >= against) | (evidence * stride >= SHORTEST_PASSAGE)]
+        if len(found) and is_boilerplate.any():
+            is_shared = are_among(in_text[::stride], shared)
+            found = found[_have_evidence(found, is_shared, is_boilerplate, stride)]
         return found, int((found[:, 1] + size - found[:, 0]).sum())
 
     words = len(text.spans) - text.ignored_words
@@ -64,8 +65,11 @@ def shared_passages(
     every, all_words = aligned(size)
     least_scattered = max(_LEAST_SCATTERED_WORDS, _REWORDED_SHARE / 2 * words)
     is_reworded = all_words >= max(_REWORDED_SHARE * words, solid_words + least_scattered)
-    for first, last, source_first, source_last in (every if is_reworded else solid).tolist():
-        is_match = np.isin(in_text[first : last + 1], in_source[source_first : source_last + 1])
+    found = every if is_reworded else solid
+    found[:, 2:] = np.searchsorted(places, found[:, 2:])
+    for first, last, first_shared, last_shared in found.tolist():
+        is_match = are_among(in_text[first : last + 1], shared[first_shared : last_shared + 1])
+        source_first, source_last = source_places[[first_shared, last_shared]].tolist()
         yield Passage(
             source.names["doc_id"],
             source.names["batch"],
@@ -80,6 +84,14 @@ def shared_passages(
             int(source.spans[source_last + size - 1, 1]),
             words_in(is_match, size).tobytes(),
         )
+
+
+def _have_evidence(found: Array, is_shared: Array, is_boilerplate: Array, stride: int) -> Array:
+    """Boilerplate may be part of a passage, but cannot make one. Both masks are for probes."""
+    common, telling = (offsets_of(is_shared & each) for each in (is_boilerplate, ~is_boilerplate))
+    first, end = -(-found[:, 0] // stride), found[:, 1] // stride + 1
+    evidence, against = telling[end] - telling[first], common[end] - common[first]
+    return np.asarray((evidence >= against) | (evidence * stride >= SHORTEST_PASSAGE))
 
 
 def boilerplate_words(is_boilerplate: Array, shingles: int, shingle_size: int) -> int:
@@ -128,17 +140,25 @@ def _align(text: Array, source: Array, size: int, shortest: int) -> Array:
 def _follow(
     text: Array, source: Array, here: int, there: int, step: int, limit: int, size: int
 ) -> tuple[int, int, int]:
-    """From a shared shingle to the nearest next one, while there is any. Counts matched words."""
-    reach, matched, distance = LONGEST_EDIT + size, 0, 2
-    while distance <= 2 * reach:
-        ahead = max(1, distance - reach)
-        while ahead <= min(reach, distance - 1):
-            in_text, in_source = here + step * ahead, there + step * (distance - ahead)
-            is_inside = (limit - in_text) * step > 0 and 0 <= in_source < len(source)
-            if is_inside and text[in_text] == source[in_source]:
-                matched += min(ahead, distance - ahead, size)
-                here, there, distance = in_text, in_source, 1
+    """From a shared shingle to the nearest next one, while there is any. Counts matched words.
+
+    The nearest has the least sum of steps on both sides, and then the fewest in the text.
+    """
+    reach, matched = LONGEST_EDIT + size, 0
+    while True:
+        distance, text_steps = 2 * reach, 0
+        for source_steps in range(1, reach + 1):
+            in_source = there + step * source_steps
+            if source_steps >= distance or not 0 <= in_source < len(source):
                 break
-            ahead += 1
-        distance += 1
-    return here, there, matched
+            if source[in_source] < 0:
+                continue
+            most = min(reach, distance - source_steps, (limit - here) * step - 1)
+            for ahead in range(1, most + 1):
+                if text[here + step * ahead] == source[in_source]:
+                    distance, text_steps = source_steps + ahead, ahead
+                    break
+        if not text_steps:
+            return here, there, matched
+        matched += min(text_steps, distance - text_steps, size)
+        here, there = here + step * text_steps, there + step * (distance - text_steps)

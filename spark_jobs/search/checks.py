@@ -4,7 +4,6 @@ from functools import partial
 from itertools import pairwise
 from operator import itemgetter
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -16,13 +15,14 @@ from spark_jobs.pipeline.stage import stage
 from spark_jobs.pipeline.storage.other_output import OtherOutput
 from spark_jobs.pipeline.tables import Table, columns
 from spark_jobs.pipeline.workspace import Workspace
-from spark_jobs.search.alignment import Passage, shared_passages
+from spark_jobs.search.alignment import Passage
 from spark_jobs.search.options import AgainstOptions, CheckOptions, settings_of
+from spark_jobs.search.pairs import passages_of
 from spark_jobs.search.pieces import Pieces
 from spark_jobs.search.proposals import Rules, propose_sources
 from spark_jobs.search.readings import Readings
 from spark_jobs.search.shingles import cut_into_pieces, map_pieces
-from spark_jobs.search.sides import count_ignored_words, sides_of
+from spark_jobs.search.sides import count_ignored_words
 from spark_jobs.search.signatures import signatures_of
 from spark_jobs.search.stored import open_index
 from spark_jobs.search.tables import (
@@ -38,7 +38,6 @@ from spark_jobs.search.verdict import (
     Tally,
     across_readings,
     conclude,
-    is_itself,
     matching_signatures,
 )
 from spark_jobs.search.weighing import Weigher
@@ -66,12 +65,8 @@ _COLUMNS = columns(
 )
 CHECKS = Table("checks", _COLUMNS, prune_by=("batch",), distinct=("doc_id",))
 
-_TYPES = {str: "string", int: "int64", bytes: "binary"}
-_PASSAGE = columns(**{name: _TYPES[kind] for name, kind in Passage.__annotations__.items()})
-_PASSAGES = columns(doc_id="string", batch="string", passage=pa.struct(_PASSAGE))
 _TALLIED = ("ignored_words", "boilerplate_words", "incomplete_pieces")
 _QUERIES = pa.schema([*PIECE_COLUMNS, ("ignored_words", pa.int64())])
-_SIDE = ["doc_id", "batch", "source", "piece", "words", "terms", "codes", "spans"]
 
 
 @stage(reads=[DOCUMENTS, SEGMENTS], writes=[CHECKS], scope="batch", version=2)
@@ -139,8 +134,7 @@ def _checked(
     pieces = map_pieces(pieces, partial(_with_ignored_words, rules=rules), _QUERIES, work)
     queries = work.keep(pieces.withColumn("query", F.xxhash64(*DOCUMENT_KEY, "piece")))
     proposals = work.keep(propose_sources(queries, index, rules, work))
-    align = partial(_align, rules=rules)
-    passages = map_pieces(_pairs(queries, proposals, index), align, _PASSAGES, work)
+    passages = passages_of(queries, proposals, index, rules, work)
 
     signature = F.struct(*SIGNATURE_KINDS.names).alias("signature")
     of_sources = index.read(SIGNATURES).select(
@@ -178,28 +172,6 @@ def _with_ignored_words(pieces: pa.Table, rules: Rules) -> Rows:
         for start, end in pairwise(first)
     ]
     return pieces.append_column("ignored_words", [counts])
-
-
-def _pairs(queries: DataFrame, proposals: DataFrame, index: OtherOutput) -> DataFrame:
-    """Each proposed piece of the index, beside the piece of `text` that it was proposed for."""
-    return (
-        proposals.select("query", "is_boilerplate", F.explode("keys").alias("key"))
-        .join(index.read(PIECES), "key", "inner")
-        .join(queries.select("query", F.struct(*_SIDE).alias("text")), "query", "inner")
-        .select(*_SIDE, "text", "is_boilerplate")
-    )
-
-
-def _align(pairs: pa.Table, rules: Rules) -> Rows:
-    size, options = rules.size, rules.options
-    texts = sides_of(pa.Table.from_struct_array(pairs["text"]), size, rules.template)
-    marks = (np.frombuffer(each, np.bool_) for each in pairs["is_boilerplate"].to_pylist())
-    rows = []
-    for text, source, is_boilerplate in zip(texts, sides_of(pairs, size), marks, strict=True):
-        if not (options.exclude_self and is_itself(text, source, is_whole_file=False)):
-            for passage in shared_passages(text, source, is_boilerplate, size):
-                rows.append(text.names | {"passage": passage._asdict()})
-    return pa.Table.from_pylist(rows, _PASSAGES)
 
 
 def _findings(texts: pa.RecordBatch, options: CheckOptions) -> pa.Table:

@@ -80,6 +80,7 @@ class Pieces:
         hashes >>= np.uint64(64 - HASH_BITS)
         return hashes.view(np.int64), offsets
 
-    def spans(self, row: int) -> Array:
-        """A row for each word of one piece: its start and end in the document's text."""
-        return unpack_varints(self.rows["spans"][row : row + 1], as_gaps=True)[0].reshape(-1, 2)
+
+def spans_in(packed: pa.ChunkedArray) -> Array:
+    """From one piece's `spans`, a row for each word: its start and end in the document's text."""
+    return unpack_varints(packed, as_gaps=True)[0].reshape(-1, 2)

@@ -116,10 +116,13 @@ def matching_signatures(text: dict[str, Any], source: dict[str, Any]) -> list[st
 
 def _matching_words(passages: list[Passage]) -> Array:
     """Their positions in the text. What an edit put inside a passage is not among them."""
-    positions = [
-        each.first_word + np.flatnonzero(np.frombuffer(each.matches, np.bool_)) for each in passages
-    ]
-    return np.unique(np.concatenate(positions))
+    first = min(each.first_word for each in passages)
+    is_match = np.zeros(max(each.end_word for each in passages) - first, np.bool_)
+    for each in passages:
+        is_match[each.first_word - first : each.end_word - first] |= np.frombuffer(
+            each.matches, np.bool_
+        )
+    return first + np.flatnonzero(is_match)
 
 
 def _without_overlap(passages: list[Passage]) -> list[Passage]:

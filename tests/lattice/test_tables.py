@@ -119,7 +119,7 @@ def test_impossible_options_are_refused_before_any_work(spark, tmp_path, options
 
 
 def test_a_large_vocabulary_of_terms_is_counted(spark):
-    matches = spark.range(120_000).selectExpr(
+    matches = spark.range(0, 120_000, 1, 2).selectExpr(
         "'NP' AS pattern",
         "concat('term ', id % 40000) AS lemmas",
         "if(id < 40000, 'rare', 'usual') AS phrase",

@@ -14,7 +14,7 @@ from spark_jobs.search import cutting
 from spark_jobs.search.alignment import LONGEST_EDIT, shared_passages
 from spark_jobs.search.candidates import probes_of, propose
 from spark_jobs.search.options import CheckOptions
-from spark_jobs.search.pieces import Pieces
+from spark_jobs.search.pieces import Pieces, spans_in
 from spark_jobs.search.postings import BLOCK_POSTINGS, look_up, postings_by_range, sorted_blocks
 from spark_jobs.search.sides import sides_of
 from spark_jobs.search.verdict import Tally, conclude
@@ -77,7 +77,8 @@ def test_pieces_give_back_words_counts_places_and_checksums():
         assert [spellings[word] for word in words[first[row] : first[row + 1]]] == expected
         terms = range(*pieces.first_term[row : row + 2])
         assert {spellings[pieces.terms[term]]: counts[term] for term in terms} == Counter(expected)
-        assert [plain_words(text[start:end])[0] for start, end in pieces.spans(row)] == expected
+        spans = spans_in(pieces.rows["spans"][row : row + 1])
+        assert [plain_words(text[start:end])[0] for start, end in spans] == expected
         content = (text or "").encode()
         assert pieces.rows["crc32"][row].as_py() == zlib.crc32(content)
         assert pieces.rows["md5"][row].as_py() == hashlib.md5(content).hexdigest()
