@@ -67,7 +67,7 @@ def _run(command: str) -> tuple[int, str]:
     program, *arguments = shlex.split(command.replace("\\\n", ""))
     if program != "spark-ngrams":
         line = re.sub("^python", lambda _: shlex.quote(sys.executable), command)
-        done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8")
+        done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", timeout=120)
         return done.returncode, done.stderr if done.returncode else done.stdout
     # One process starts the engine and loads the kernels once.
     output, errors = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
