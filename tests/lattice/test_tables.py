@@ -3,6 +3,8 @@
 import random
 from collections import Counter, defaultdict
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import spark_jobs
@@ -118,15 +120,15 @@ def test_impossible_options_are_refused_before_any_work(spark, tmp_path, options
     assert not (tmp_path / "out" / "documents").exists()
 
 
-def test_a_large_vocabulary_of_terms_is_counted(spark):
-    matches = spark.range(0, 120_000, 1, 2).selectExpr(
-        "'NP' AS pattern",
-        "concat('term ', id % 40000) AS lemmas",
-        "if(id < 40000, 'rare', 'usual') AS phrase",
-        "0.5D AS weight",
-        "'default' AS batch",
-        "concat('manuals/chapter-', id % 80000) AS doc_id",
-    )
-    counts = count_matches.function(matches).toArrow().drop_columns("lemmas").to_pylist()
+def test_a_large_vocabulary_of_terms_is_counted(spark, tmp_path):
+    terms = 20_000
+    matches = [
+        {"pattern": "NP", "lemmas": f"term {row % terms}", "weight": 0.5, "batch": "default"}
+        | {"phrase": "rare" if row < terms else "usual"}
+        | {"doc_id": f"{'manuals/' * 12}chapter-{row % (2 * terms)}"}
+        for row in range(3 * terms)
+    ]
+    pq.write_table(pa.Table.from_pylist(matches), file := tmp_path / "matches.parquet")
+    counts = count_matches.function(spark.read.parquet(str(file))).toArrow().drop_columns("lemmas")
     each = {"pattern": "NP", "phrase": "usual", "count": 3, "expected_count": 1.5, "doc_count": 2}
-    assert counts == [each] * 40_000
+    assert counts.to_pylist() == [each] * terms
