@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from spark_jobs.corpus.chunks import text_bytes
-from spark_jobs.corpus.tables import DOCUMENTS, segment_bytes
+from spark_jobs.corpus.tables import DOCUMENTS
 from spark_jobs.kernels.chunks import batches_of, in_chunks, split_at_flag
 from spark_jobs.pipeline.joins import join_by_shuffle
 from spark_jobs.pipeline.mapping import Rows, arrow_schema, holding_gil, map_each, union
@@ -24,6 +24,7 @@ from spark_jobs.pipeline.tables import columns
 from spark_jobs.pipeline.workspace import Workspace
 from spark_jobs.search.alignment import Passage, shared_passages
 from spark_jobs.search.proposals import Rules
+from spark_jobs.search.shingles import piece_chunk_bytes
 from spark_jobs.search.sides import Side, sides_of
 from spark_jobs.search.tables import PIECES
 from spark_jobs.search.verdict import is_itself
@@ -57,7 +58,7 @@ def passages_of(
         F.lit(0).alias("is_text"),
     )
     both = union([sources, map_each(texts, partial(_copies, shuffle.partitions), routed)])
-    align = partial(_align, rules=rules, chunk_bytes=segment_bytes(work.task_memory) // 4)
+    align = partial(_align, rules=rules, chunk_bytes=piece_chunk_bytes(work))
     return holding_gil(shuffle.stream(both, "partition", align, _PASSAGES, ["is_text"]), _PASSAGES)
 
 
@@ -76,12 +77,10 @@ class _Sources:
     def __init__(self, rows: pa.Table, shingle_size: int, chunk_bytes: int) -> None:
         self._rows, self._shingle_size, self._chunk_bytes = rows, shingle_size, chunk_bytes
         self._keys = rows["key"].to_numpy()
-        self._is_decoded = np.zeros(len(rows), np.bool_)
         self.by_key: dict[int, list[Side]] = {}
 
     def decode(self, keys: pa.Array) -> None:
-        is_new = np.isin(self._keys, keys.to_numpy()) & ~self._is_decoded
-        self._is_decoded |= is_new
+        is_new = np.isin(self._keys, [key for key in keys.to_pylist() if key not in self.by_key])
         for rows in in_chunks(self._rows.filter(is_new).to_batches(), "codes", self._chunk_bytes):
             sides = sides_of(rows, self._shingle_size)
             for key, side in zip(rows["key"].to_pylist(), sides, strict=True):

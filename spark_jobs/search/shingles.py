@@ -88,7 +88,12 @@ def map_pieces(
     pieces: DataFrame, kernel: Callable[[pa.Table], Results], schema: pa.Schema, work: Workspace
 ) -> DataFrame:
     """Give `kernel` chunks of rows that have the column `terms`."""
-    return map_chunks(pieces, kernel, schema, "terms", segment_bytes(work.task_memory) // 4)
+    return map_chunks(pieces, kernel, schema, "terms", piece_chunk_bytes(work))
+
+
+def piece_chunk_bytes(work: Workspace) -> int:
+    """How much of a packed column of pieces a kernel decodes at once."""
+    return segment_bytes(work.task_memory) // 4
 
 
 def key_range(key: Column, ranges: int) -> Column:
