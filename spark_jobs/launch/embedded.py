@@ -10,6 +10,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -84,8 +85,21 @@ def _started() -> Any:
     spark.client.set_retry_policies([])
     spark.client.disable_reattachable_execute()
     register(engine := Embedded(spark, machine.tasks))
+    # This hook of Sail's holds the GIL while it waits for tasks that need it: a hang after Ctrl-C.
+    sails_hook: Any = _FunctionNamed("_shutdown_telemetry")
+    atexit.unregister(sails_hook)
     atexit.register(_stop, engine, server)
     return spark
+
+
+@dataclass(frozen=True, eq=False)
+class _FunctionNamed:
+    """Stands for a function that its library does not export, since `atexit` compares with `==`."""
+
+    name: str
+
+    def __eq__(self, other: object) -> bool:
+        return getattr(other, "__name__", None) == self.name
 
 
 def _settings(cores: int, memory_bytes: int) -> dict[str, str]:

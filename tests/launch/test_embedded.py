@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 
 import psutil
 import pyarrow as pa
@@ -21,6 +23,29 @@ def test_no_port_listens_once_the_session_has_started(spark):
     }
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", spark.client._builder._port))
+
+
+LEAVES_KERNELS_RUNNING = """
+import sys, threading, time
+from spark_jobs.interrupts import in_background
+from spark_jobs.launch import embedded
+
+def endless(batches):
+    sys.modules["__main__"].all_started.wait()
+    time.sleep(600)
+    yield from batches
+
+spark = embedded.session()
+tasks = int(sys.argv[1])
+all_started = threading.Barrier(tasks + 1)
+in_background(spark.range(0, tasks, 1, tasks).mapInArrow(endless, "id long").collect)
+all_started.wait()
+"""
+
+
+def test_the_process_ends_while_a_kernel_runs_on_every_core():
+    program = [sys.executable, "-c", LEAVES_KERNELS_RUNNING, str(os.cpu_count())]
+    assert subprocess.run(program, timeout=60, check=False).returncode == 0
 
 
 def test_a_connection_that_is_not_our_own_stops_the_engine():
