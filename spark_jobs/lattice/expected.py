@@ -5,7 +5,7 @@ through one: the first edge's weight times each later edge's chance. So only cha
 are visited, never whole sentences, and each chain extends a shorter one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,10 @@ class _Chains(NamedTuple):
     chances: Array
 
 
+type _Spelt = tuple[_Chains, pa.StringArray]
+"""Chains, and the n-grams that their `ngrams` number."""
+
+
 def expected_counts(
     lattice: Lattice, walk: Walk, is_origin: Array, longest: int, most_chains: int
 ) -> Iterator[Counts]:
@@ -45,18 +49,13 @@ def expected_counts(
     def lemmas_of(edges: Array) -> Array:
         return lemma_of_reading[lattice.reading_of_edge[edges]].astype(np.int64)
 
-    def count(chains: _Chains, ngrams: pa.StringArray, length: int) -> Iterator[Counts]:
-        units = np.zeros(len(ngrams), np.int64)
-        np.add.at(units, chains.ngrams, np.rint(chains.chances * UNITS_IN_ONE).astype(np.int64))
-        yield Counts(length, ngrams.filter(units > 0), units[units > 0])
-        if length == longest:
-            return
+    def longer(chains: _Chains, ngrams: pa.StringArray) -> Iterator[_Spelt]:
         chunks = np.cumsum(walk.ways_on[chains.nodes]) // most_chains
         cuts = np.flatnonzero(np.diff(chunks)) + 1
         for chunk in zip(*(np.split(column, cuts) for column in chains), strict=True):
-            yield from count(*extended(_Chains(*chunk), ngrams), length + 1)
+            yield extended(_Chains(*chunk), ngrams)
 
-    def extended(chains: _Chains, ngrams: pa.StringArray) -> tuple[_Chains, pa.StringArray]:
+    def extended(chains: _Chains, ngrams: pa.StringArray) -> _Spelt:
         parents, edges = walk.onward(chains.origins, chains.nodes)
         chances = chains.chances[parents] * lattice.chances[edges]
         # A chain whose chance rounds to zero is dropped, since its extensions' would too.
@@ -64,11 +63,25 @@ def expected_counts(
         parents, edges, chances = parents[counts], edges[counts], chances[counts]
         pairs, codes = number_distinct(chains.ngrams[parents] * len(lemmas) + lemmas_of(edges))
         heads, tails = ngrams.take(pairs // len(lemmas)), lemmas.take(pairs % len(lemmas))
-        longer = _Chains(chains.origins[parents], lattice.targets[edges], codes, chances)
-        return longer, pc.binary_join_element_wise(heads, tails, " ")
+        onward = _Chains(chains.origins[parents], lattice.targets[edges], codes, chances)
+        return onward, pc.binary_join_element_wise(heads, tails, " ")
 
     sources = lattice.sources[walk.edges]
     edges = walk.edges[is_origin[sources] & walk.is_short(sources, walk.edges)]
     if len(edges):
         ends = lattice.sources[edges], lattice.targets[edges]
-        yield from count(_Chains(*ends, lemmas_of(edges), lattice.weights[edges]), lemmas, 1)
+        words = _Chains(*ends, lemmas_of(edges), lattice.weights[edges])
+        yield from _counts((words, lemmas), 1, longest, longer)
+
+
+# Not nested: a closure that calls itself is a cycle, which would keep each chunk's lattice alive.
+def _counts(
+    spelt: _Spelt, length: int, longest: int, longer: Callable[..., Iterator[_Spelt]]
+) -> Iterator[Counts]:
+    chains, ngrams = spelt
+    units = np.zeros(len(ngrams), np.int64)
+    np.add.at(units, chains.ngrams, np.rint(chains.chances * UNITS_IN_ONE).astype(np.int64))
+    yield Counts(length, ngrams.filter(units > 0), units[units > 0])
+    if length < longest:
+        for each in longer(chains, ngrams):
+            yield from _counts(each, length + 1, longest, longer)

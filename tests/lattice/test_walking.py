@@ -1,7 +1,9 @@
 """Expected counts and pattern matches, against listing every path."""
 
+import gc
 import random
 import re
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -61,6 +63,17 @@ def test_expected_counts_equal_those_over_listed_paths(language):
         wanted.update(expected_ngrams(edges_of(text, language), 4))
     assert_close(counted(texts, language, 4), wanted)
     assert counted(texts[::-1], language, 4, most_chains=5) == counted(texts, language, 4)
+
+
+def test_a_counted_lattice_is_freed_without_the_garbage_collector(request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    lattice = build_lattice(chunk_of(["мыла стали печь"], "ru"), with_tags=False)
+    atoms, watched = np.ones(3, bool), weakref.ref(lattice)
+    walk = Walk(lattice, np.ones(len(lattice.sources), bool), atoms)
+    assert [each.length for each in expected_counts(lattice, walk, atoms, 3, 100)] == [1, 2, 3]
+    del lattice, walk
+    assert watched() is None
 
 
 def test_a_sentence_of_astronomically_many_paths():
