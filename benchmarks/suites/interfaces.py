@@ -1,34 +1,62 @@
-"""The same work through spark-submit, the console script and the Python API."""
+"""The same work through the console script, spark-submit and the Python API."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, Cost, Row
+from benchmarks.harness import Bench, Check, Cost, Row
 from benchmarks.measure import Run
 from benchmarks.suites.model import MODEL
+from benchmarks.suites.scale import Options, chains, flags, keep_only_word_ids
 from spark_jobs.stages import RESULTS
 
 # `checks` needs an index of other documents.
 EVERY_RESULT = ",".join(name for name in RESULTS if name != "checks")
+MOST_WORKER_BYTES = 10**9  # What Databricks serverless gives a function.
 _CALL = "import spark_jobs, sys; spark_jobs.run(*sys.argv[1:], **{options!r})"
 
 
 def suite(bench: Bench) -> Iterator[Row]:
+    yield from each_result(bench)
     small = bench.named_input("small")
     model = str(bench.job(*MODEL, "--language", "en", source=small).output)
-    every = {"language": "en", "model": model}
-    yield from _compared(bench, "Every result on 1 MB", small, EVERY_RESULT, **every)
-    yield from _compared(bench, "1- to 5-grams", bench.input(), "ngrams", n="1-5")
+    every: Options = {"build": EVERY_RESULT, "language": "en", "model": model}
+    console, submitted = (bench.job(*flags(every), source=small, submit=how) for how in (None, ()))
+    yield Cost("Every result on 1 MB by spark-submit: spark-ngrams", submitted, console)
+    yield Cost(
+        "Every result on 1 MB by the API: spark-submit", _api(bench, small, every), submitted
+    )
 
 
-def _compared(bench: Bench, label: str, source: Path, build: str, **options: str) -> Iterator[Row]:
-    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+def each_result(bench: Bench) -> Iterator[Row]:
+    """Each interface goes on from word ids that it stored itself."""
 
-    def command(submit: tuple[()] | None) -> Run:
-        return bench.job("--build", build, *flags, source=source, submit=submit)
+    def three_ways(options: Options, starts: tuple[Run | None, ...]) -> tuple[Run, Run, Run]:
+        return (
+            bench.job(*flags(options), after=starts[0], in_place=True),
+            bench.job(*flags(options), after=starts[1], in_place=True, submit=()),
+            _api(bench, bench.input(), options | {"engine": "embedded"}, starts[2]),
+        )
 
+    encoded = three_ways({"build": "encoded"}, (None, None, None))
+    yield from _compared("encoded", *encoded)
+    for chain in chains(bench.job(*MODEL).output):
+        for options in chain:
+            yield from _compared(str(options["build"]), *three_ways(options, encoded))
+        keep_only_word_ids(encoded)
+
+
+def _compared(result: str, console: Run, submitted: Run, api: Run) -> Iterator[Row]:
+    yield Cost(f"{result} by spark-submit: spark-ngrams", submitted, console)
+    yield Cost(f"{result} by the API on the embedded engine: spark-ngrams", api, console)
+    yield Check(
+        f"{result} by spark-submit, in 1 GB for each Python worker",
+        not submitted.failure and submitted.python_bytes < MOST_WORKER_BYTES,
+        f"{submitted.python_bytes / 1e6:.0f} MB",
+    )
+
+
+def _api(bench: Bench, source: Path, options: Options, after: Run | None = None) -> Run:
     call = [sys.executable, "-c", _CALL.format(options=options), str(source)]
-    api = bench.run(f"API {source.name} {build}", lambda output: [*call, str(output), build])
-    yield Cost(f"{label} by the API: spark-submit", api, command(()))
-    yield Cost(f"{label} by spark-ngrams: spark-submit", command(None), command(()))
+    name = " ".join(["API", source.name, *flags(options)])
+    return bench.run(name, lambda output: [*call, str(output)], after, in_place=True)

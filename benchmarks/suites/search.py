@@ -44,6 +44,14 @@ def suite(bench: Bench) -> Iterator[Row]:
     yield Cost(
         "Checking, ten times the corpus: once", _check(bench, large, text, "tenfold"), once, 2
     )
+    texts = bench.input("last-5")
+    against_once, against_tenfold = (
+        bench.job("--build", "checks", "--against", str(each.output), source=texts)
+        for each in (index, large)
+    )
+    yield Cost(
+        "A table of texts, against ten times the corpus: once", against_tenfold, against_once
+    )
 
 
 def signature_quality(index: Path, verified: Path) -> Iterator[tuple[str, float, float]]:
