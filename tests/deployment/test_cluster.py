@@ -73,7 +73,7 @@ def cluster(start, tmp_path):
 class EventLog:
     def __init__(self, folder):
         folder.mkdir()
-        self.folder = folder
+        self.folder, self._bytes_read, self._read = folder, 0, []
         self.settings = {
             "spark.eventLog.enabled": "true",
             "spark.eventLog.dir": folder,
@@ -82,10 +82,16 @@ class EventLog:
         }
 
     def _events(self):
-        content = b"".join(file.read_bytes() for file in self.folder.glob("app-*"))
+        """Only new lines are parsed, since a kill that comes late misses the shuffle."""
         kinds = (b"TaskEnd", b"StageCompleted", b"JobStart")
         starts = tuple(b'{"Event":"SparkListener' + kind for kind in kinds)
-        return (json.loads(line) for line in content.split(b"\n")[:-1] if line.startswith(starts))
+        for path in self.folder.glob("app-*"):
+            with path.open("rb") as file:
+                file.seek(self._bytes_read)
+                lines = [line for line in file.readlines() if line.endswith(b"\n")]
+            self._bytes_read += sum(map(len, lines))
+            self._read += [json.loads(line) for line in lines if line.startswith(starts)]
+        return self._read
 
     def tasks(self):
         return [event for event in self._events() if "Task End Reason" in event]
@@ -125,12 +131,14 @@ def test_a_cluster_that_loses_an_executor_gives_a_local_runs_tables(submit, clus
     tar = ["tar", "--format=pax", "--use-compress-program=gzip -1", "-cf", archive]
     subprocess.run([*tar, "-C", environment, "."], check=True)
     (address, workers), settings = cluster, {"spark.sql.shuffle.partitions": 2} | log.settings
+    # On one host, Spark would read a dead executor's files from its disk.
+    settings["spark.shuffle.readHostLocalDisk"] = "false"
     driver = submit(
         *("4.1.1", "--master", address, "--archives", f"{archive}#job-env", *confs(settings)),
         arguments=[*job, output],
         PYSPARK_PYTHON="./job-env/bin/python",
     )
-    victim = driver.wait_for(log.sender_of_a_shuffle_being_read, seconds_between=0.5)
+    victim = driver.wait_for(log.sender_of_a_shuffle_being_read, seconds_between=0.02)
     executor_process(workers, victim).send_signal(signal.SIGKILL)
     driver.succeeds()
 
