@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from contextlib import suppress
 from random import Random
 
 import psutil
@@ -113,8 +114,9 @@ class EventLog:
 def executor_process(workers, executor_id):
     for worker in workers:
         for child in psutil.Process(worker.process.pid).children():
-            if f" --executor-id {executor_id} " in " ".join(child.cmdline()):
-                return child
+            with suppress(psutil.ZombieProcess):  # A child that has ended is no executor.
+                if f" --executor-id {executor_id} " in " ".join(child.cmdline()):
+                    return child
     raise LookupError(executor_id)
 
 
