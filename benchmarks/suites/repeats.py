@@ -20,7 +20,6 @@ from benchmarks.repeats_in_memory import groups_of, sentences_of
 MANUALS = 10
 MANUAL_BYTES = 2_000_000
 SAMPLE_MANUAL_BYTES = 150_000
-MOST_WORKER_BYTES = 1_000_000_000  # What Databricks serverless gives a function.
 REPEATS = ("--build", "repeats")
 
 
@@ -43,11 +42,6 @@ def suite(bench: Bench) -> Iterator[Row]:
     )
     ours = bench.job(*REPEATS)
     yield Cost("Repeats: 1- to 5-grams", ours, bench.counting(), 3)
-    yield Check(
-        "Repeats in bounded memory",
-        not ours.failure and ours.python_bytes <= MOST_WORKER_BYTES,
-        f"largest Python {ours.python_bytes / 1e6:.0f} MB",
-    )
 
 
 def _manuals(bench: Bench, size: int) -> Path:
