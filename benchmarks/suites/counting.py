@@ -9,7 +9,7 @@ from benchmarks.harness import COUNTING, Bench, Check, Row, Speedup
 from benchmarks.measure import Run
 from spark_jobs.launch.machine import this_machine
 
-WORKER_LIMIT_BYTES = 10**9
+WORKER_LIMIT_BYTES = 10**9  # What Databricks serverless gives a function.
 
 
 def suite(bench: Bench) -> Iterator[Row]:

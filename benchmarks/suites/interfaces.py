@@ -6,13 +6,13 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Check, Cost, Row
 from benchmarks.measure import Run
+from benchmarks.suites.counting import WORKER_LIMIT_BYTES
 from benchmarks.suites.model import MODEL
 from benchmarks.suites.scale import Options, chains, flags, keep_only_word_ids
 from spark_jobs.stages import RESULTS
 
 # `checks` needs an index of other documents.
 EVERY_RESULT = ",".join(name for name in RESULTS if name != "checks")
-MOST_WORKER_BYTES = 10**9  # What Databricks serverless gives a function.
 _CALL = "import spark_jobs, sys; spark_jobs.run(*sys.argv[1:], **{options!r})"
 
 
@@ -51,7 +51,7 @@ def _compared(result: str, console: Run, submitted: Run, api: Run) -> Iterator[R
     yield Cost(f"{result} by the API on the embedded engine: spark-ngrams", api, console)
     yield Check(
         f"{result} by spark-submit, in 1 GB for each Python worker",
-        not submitted.failure and submitted.python_bytes < MOST_WORKER_BYTES,
+        not submitted.failure and submitted.python_bytes < WORKER_LIMIT_BYTES,
         f"{submitted.python_bytes / 1e6:.0f} MB",
     )
 
