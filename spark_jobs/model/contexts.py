@@ -69,14 +69,10 @@ class ContextSums:
     """The sums of one partition's contexts."""
 
     def __init__(self, questions: list[Arrays]) -> None:
-        keys = np.concatenate([question["keys"] for question in questions])
-        self._questions, self._table = questions, empty_table(len(keys))
-        numbers, distinct = number_keys(self._table, keys)
-        sizes = np.array([len(question["keys"]) for question in questions])
-        self._numbers = np.split(numbers, np.cumsum(sizes)[:-1])
-        sums = np.zeros((len(distinct), 2), np.uint64)
-        for question, its_numbers in zip(questions, self._numbers, strict=True):
-            _add(sums, its_numbers, question["shares"].view(np.uint64).reshape(-1, 2))
+        self._numbers, self._own_numbers, contexts = _numbered(questions)
+        sums = np.zeros((contexts, 2), np.uint64)
+        for question, numbers in zip(questions, self._numbers, strict=True):
+            _add(sums, numbers, question["shares"].view(np.uint64).reshape(-1, 2))
         self._weights = _weights(sums)
 
     def __len__(self) -> int:
@@ -88,9 +84,21 @@ class ContextSums:
         A context's weights are two float32 values in a uint64: its total and its backoff.
         """
         weights = self._weights.view(np.uint64).ravel()
-        for question, numbers in zip(self._questions, self._numbers, strict=True):
-            own_numbers = look_up(self._table, question["own_keys"]).astype(np.uint32)
+        for numbers, own_numbers in zip(self._numbers, self._own_numbers, strict=True):
             yield gathered(weights, numbers), gathered(weights, own_numbers)
+
+
+def _numbered(questions: list[Arrays]) -> tuple[list[Array], list[Array], int]:
+    """The contexts that each question's `keys` and `own_keys` mean, and how many there are.
+
+    The table is a partition's largest array, and is gone before the sums are made.
+    """
+    keys = np.concatenate([question["keys"] for question in questions])
+    table = empty_table(len(keys))
+    numbers, distinct = number_keys(table, keys)
+    ends = np.cumsum([len(question["keys"]) for question in questions])
+    own = [look_up(table, question["own_keys"]).astype(np.uint32) for question in questions]
+    return np.split(numbers, ends[:-1]), own, len(distinct)
 
 
 @kernel

@@ -168,7 +168,8 @@ def _united(branches: list[_Branch], schema: pa.Schema) -> DataFrame:
 def _mapped(branch: _Branch, schema: pa.Schema) -> DataFrame:
     source, task, holds_gil = branch
     assert task is not None
-    run = engine_of(source.sparkSession).in_own_process(task) if holds_gil else task
+    engine = engine_of(source.sparkSession)
+    run = engine.with_memory_returned(engine.in_own_process(task) if holds_gil else task)
     # `mapInArrow` would take a dot in a column's name for a way into a struct.
     names = source.columns
     if is_renamed := any("." in name or "`" in name for name in names):

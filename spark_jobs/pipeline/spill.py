@@ -3,6 +3,7 @@
 Rows never pass through the engine, and memory holds one buffer or one partition's sort keys.
 """
 
+import mmap
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spark_jobs.kernels.arrays import offsets_of
-from spark_jobs.kernels.chunks import coalesced, in_sizes, runs_of
+from spark_jobs.kernels.chunks import batches_of, coalesced, in_sizes, runs_of
 
 _BUFFER_BYTES = 16 * 2**20
+_MAPPED_BYTES = 64 * 2**20
 _WORTH_A_SLICE_BYTES = 16 * 2**10
 
 
@@ -46,15 +48,26 @@ def read_spills(
         for index in np.flatnonzero(np.isin(partitions % tasks, own)).tolist():
             places[int(partitions[index])][path].append(index)
     for partition in sorted(places):
-        # Mapped anew for each partition, so that the pages of the last one are given back.
-        files = {path: pa.ipc.open_file(pa.memory_map(path)) for path in places[partition]}
-        batches = [files[path].get_batch(at) for path in files for at in places[partition][path]]
-        if len(order) == 1:
-            yield from coalesced(batches)
-        else:
-            yield from coalesced(
-                each for rows in _sorted(batches, order) for each in rows.to_batches()
-            )
+        yield from _read_partition(places[partition], order)
+
+
+def _read_partition(places: dict[str, list[int]], order: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """The batches at these places of each file, which are mapped and not copied."""
+    mappings, batches = [], []
+    for path, indices in places.items():
+        with open(path, "rb") as file:
+            mappings.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        batches += map(pa.ipc.open_file(pa.py_buffer(mappings[-1])).get_batch, indices)
+    tables = _sorted(batches, order) if len(order) > 1 else None
+    passed_bytes = 0
+    for batch in coalesced(batches if tables is None else batches_of(tables)):
+        yield batch
+        passed_bytes += batch.nbytes
+        if passed_bytes > _MAPPED_BYTES:
+            # A kernel that streams is done with these pages. Any other finds them in the cache.
+            for mapping in mappings:
+                mapping.madvise(mmap.MADV_DONTNEED)
+            passed_bytes = 0
 
 
 def _sorted(batches: list[pa.RecordBatch], order: Sequence[str]) -> Iterator[pa.Table]:

@@ -55,8 +55,8 @@ COLLOCATION_COUNTS = NGRAM_COUNTS.renamed("collocation_counts")
 _COLUMNS = columns(n="int32", ngram="string", count="int64", **dict.fromkeys(SCORES, "float64"))
 COLLOCATIONS = Table("collocations", _COLUMNS, distinct=("ngram", *SCORES))
 
-_SCORING_BYTES_PER_TRIE_BYTE = 96
-_BUCKET_BYTES_PER_TRIE_BYTE = 3  # For each cell of the largest contingency table.
+_SCORING_BYTES_PER_TRIE_BYTE = 128
+_BUCKET_BYTES_PER_TRIE_BYTE = 6  # For each cell of the largest contingency table.
 _NGRAMS_AT_ONCE = 2**13  # Their contingency tables stay in the processor's cache.
 
 

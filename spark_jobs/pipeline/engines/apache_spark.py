@@ -77,6 +77,15 @@ class Engine:
         """A task that shares no GIL with others. Spark runs every task so."""
         return task
 
+    def with_memory_returned(self, task: Task) -> Task:
+        """Spark reuses a worker, where Arrow still keeps up to 200 MB that the last task freed."""
+
+        def run(batches: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+            pa.default_memory_pool().release_unused()
+            return task(batches)
+
+        return run
+
     def collect(self, frames: Sequence[DataFrame]) -> list[Row]:
         """Run tasks that write files and return a few rows about them."""
         return reduce(lambda earlier, later: earlier.unionByName(later), frames).collect()

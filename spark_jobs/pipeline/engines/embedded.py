@@ -109,6 +109,10 @@ class Embedded(Engine):
         check = partial(_check_running, frozenset(self.spark.getTags()))
         return partial(in_worker_process, task, check)
 
+    def with_memory_returned(self, task: Task) -> Task:
+        """Tasks share this process, and those that are running use what another has freed."""
+        return task
+
     def collect(self, frames: Sequence[DataFrame]) -> list[Row]:
         """One frame at a time, or their tasks would all hold their memory at once."""
         tags, rows = frozenset(self.spark.getTags()), []
