@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, Check, Cost, Row
+from benchmarks.harness import Bench, Cost, Row
 from benchmarks.measure import Run
-from benchmarks.suites.counting import WORKER_LIMIT_BYTES
 from benchmarks.suites.model import MODEL
 from benchmarks.suites.scale import Options, chains, flags, keep_only_word_ids
+from benchmarks.suites.workers import workers_fit
 from spark_jobs.stages import RESULTS
 
 # `checks` needs an index of other documents.
@@ -49,11 +49,7 @@ def each_result(bench: Bench) -> Iterator[Row]:
 def _compared(result: str, console: Run, submitted: Run, api: Run) -> Iterator[Row]:
     yield Cost(f"{result} by spark-submit: spark-ngrams", submitted, console)
     yield Cost(f"{result} by the API on the embedded engine: spark-ngrams", api, console)
-    yield Check(
-        f"{result} by spark-submit, in 1 GB for each Python worker",
-        not submitted.failure and submitted.python_bytes < WORKER_LIMIT_BYTES,
-        f"{submitted.python_bytes / 1e6:.0f} MB",
-    )
+    yield workers_fit(result, submitted)
 
 
 def _api(bench: Bench, source: Path, options: Options, after: Run | None = None) -> Run:

@@ -25,6 +25,7 @@ def chains(model: Path) -> list[list[Options]]:
         [{"build": "ngrams", "n": "1-5"}],
         [{"build": "collocations"}],
         [{"build": "skipgrams", "n": "2"}],
+        [{"build": "model", "n": "5"}],
         [{"build": "perplexity", "model": str(model)}],
         [{"build": "phrases"}, {"build": "phrase_scores"}],
     ]
