@@ -140,6 +140,7 @@ def sorted_range(key: int, inputs: list[Arrays], bounds: Array, weight: int) -> 
             "turns": ((before != np.roll(before, 1)) | (before == 0))[own],
             "edge_words": records[order[own][[0, -1]], 0] >> 1,
         }
+    del records, order, shared
     yield Message(key, "range", result, range_notes(lcps, result.get("is_new")))
 
     # Different words share nothing, but different names may begin with the same words.

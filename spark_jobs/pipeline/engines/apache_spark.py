@@ -78,10 +78,11 @@ class Engine:
         return task
 
     def with_memory_returned(self, task: Task) -> Task:
-        """Spark reuses a worker, where Arrow still keeps up to 200 MB that the last task freed."""
+        """Spark reuses a worker, whose allocators keep up to 500 MB that the last task freed."""
 
         def run(batches: Iterator[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
             pa.default_memory_pool().release_unused()
+            pa.system_memory_pool().release_unused()  # numpy's and numba's
             return task(batches)
 
         return run

@@ -4,7 +4,6 @@ import json
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -29,16 +28,15 @@ def write_files(
     groups = (
         rows.select(schema.names).cast(schema) for rows in in_sizes(batches, table.row_group_bytes)
     )
-    for first in groups:
+    while (rows := next(groups, None)) is not None:
         name = f"part-00000-{uuid.uuid4()}-c000.{label}.parquet"
         path, bounds, count = f"{folder}/{name}", [], 0
-        with pa.OSFile(path, "wb") as file, _writer(file, table, first) as writer:
-            for rows in chain([first], groups):
+        with pa.OSFile(path, "wb") as file, _writer(file, table, rows) as writer:
+            while rows is not None:
                 writer.write_table(rows, row_group_size=len(rows))
                 bounds.append({each: _bounds(rows[each]) for each in _pruned(table, schema)})
                 count += len(rows)
-                if file.tell() >= _LARGEST_FILE:
-                    break
+                rows = next(groups, None) if file.tell() < _LARGEST_FILE else None
         stats = json.dumps(_delta_stats(count, bounds))
         yield pa.table([[name], [os.path.getsize(path)], [count], [stats]], schema=DATA_FILES)
 
