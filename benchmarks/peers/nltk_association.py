@@ -3,18 +3,18 @@
 import argparse
 import gc
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import regex
 from nltk import ngrams, skipgrams
 from nltk.metrics import BigramAssocMeasures, TrigramAssocMeasures
 
-from benchmarks.word_pattern import FOLD_FROM, FOLD_TO, IGNORED, word_pattern
+from spark_jobs.text.options import WordOptions
+from spark_jobs.text.words import split_words
 
 SKIP = 2
 
@@ -22,13 +22,11 @@ Document = list[list[str]]
 
 
 def documents(source: str) -> Iterator[Document]:
-    """Each document's lines, as words."""
-    word, ignored = regex.compile(word_pattern()), regex.compile(IGNORED)
-    folds = str.maketrans(FOLD_FROM, FOLD_TO)
+    """Each document's lines, in the job's own words: one other word would move every score."""
     for text in pq.read_table(source)["text"].to_pylist():
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", ignored.sub("", text)).translate(folds)
-        yield [words for line in text.lower().splitlines() if (words := word.findall(line))]
+        found = split_words(pa.array(text.splitlines(), pa.string()), WordOptions())
+        words = found.spellings.take(found.codes).to_pylist()
+        yield [words[first:end] for first, end in pairwise(found.first.tolist()) if first < end]
 
 
 def count_skipgrams(corpus: list[Document], length: int) -> dict[str, list]:
