@@ -53,7 +53,8 @@ def read_spills(
 
 def _read_partition(places: dict[str, list[int]], order: Sequence[str]) -> Iterator[pa.RecordBatch]:
     """The batches at these places of each file, which are mapped and not copied."""
-    mappings, batches = [], []
+    mappings: list[mmap.mmap] = []
+    batches: list[pa.RecordBatch] = []
     for path, indices in places.items():
         with open(path, "rb") as file:
             mappings.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
