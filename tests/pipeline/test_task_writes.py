@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import spark_jobs
 from spark_jobs import Table, columns, map_batches, stage
 from spark_jobs.pipeline.spill import read_spills, write_spill
+from spark_jobs.pipeline.storage import parquet_files
 from spark_jobs.pipeline.storage.local_store import LocalStore
 from spark_jobs.pipeline.storage.manifest import Manifest
 from tests.corpora import rows_of, write_corpus
@@ -83,3 +84,20 @@ def test_a_join_finds_its_few_rows_among_small_pages(spark, tmp_path):
         wanted = rows.take(random.sample(range(len(rows)), count)).sort_by("doc_id")
         found = spark.createDataFrame(wanted.select(["doc_id"])).join(stored, "doc_id", "inner")
         assert found.toArrow().sort_by("doc_id").to_pylist() == wanted.to_pylist()
+
+
+def test_rows_that_a_kernel_keeps_stay_whole_when_their_pages_are_given_back(tmp_path):
+    schema, numbers = columns(key="int32", n="int64"), np.arange(7_000_000)  # 84 MB
+    sent = pa.record_batch([np.zeros(len(numbers), np.int32), numbers], schema=schema)
+    paths = write_spill(str(tmp_path), schema, ["key"], iter([sent]))["path"]
+    kept = [*read_spills(paths, ["key"], 1, iter([pa.record_batch({"id": [0]})]))]
+    assert np.array_equal(pa.Table.from_batches(kept)["n"], numbers)
+
+
+def test_a_task_goes_on_in_another_file_when_one_is_full(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet_files, "_LARGEST_FILE", 4000)
+    rows = pa.record_batch({"n": np.arange(2000)})
+    written = parquet_files.write_files(str(tmp_path), "test", NUMBERS, NUMBERS.schema, [rows])
+    files = [pq.read_table(tmp_path / each[0][0].as_py()) for each in written]
+    assert len(files) > 2
+    assert pa.concat_tables(files)["n"].to_pylist() == [*range(2000)]
