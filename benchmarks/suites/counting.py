@@ -7,9 +7,8 @@ from deltalake import DeltaTable
 
 from benchmarks.harness import COUNTING, Bench, Check, Row, Speedup
 from benchmarks.measure import Run
+from benchmarks.suites.workers import workers_fit
 from spark_jobs.launch.machine import this_machine
-
-WORKER_LIMIT_BYTES = 10**9  # What Databricks serverless gives a function.
 
 
 def suite(bench: Bench) -> Iterator[Row]:
@@ -35,11 +34,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     yield _same_rows("Rows of each length are within 0.1% of Spark ML's", ours, spark_ml, 0.001)
 
     tight = bench.job(*COUNTING, submit=("--driver-memory", "2g"))
-    yield Check(
-        "Completes with a 2 GB heap and 1 GB for each Python worker",
-        not tight.failure and tight.python_bytes <= WORKER_LIMIT_BYTES,
-        "the run failed" if tight.failure else f"largest Python {tight.python_bytes / 1e6:.0f} MB",
-    )
+    yield workers_fit("1- to 5-grams with a 2 GB heap,", tight)
 
 
 def _same_rows(label: str, ours: Run, peer: Run, tolerance: float) -> Check:

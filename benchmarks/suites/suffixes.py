@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench, Check, Cost, Row
 from benchmarks.measure import Run
-from benchmarks.suites.counting import WORKER_LIMIT_BYTES
+from benchmarks.suites.workers import workers_fit
 from spark_jobs.results.output import OutputFolder
 from spark_jobs.text.options import WordOptions
 from spark_jobs.text.words import split_words
@@ -23,11 +23,7 @@ def suite(bench: Bench) -> Iterator[Row]:
     ours = bench.job(*PHRASES)
     yield Cost("Phrases: pydivsufsort and Kasai", ours, bench.peer("divsufsort_lcp"), 3.5, 2)
     tight = bench.job(*PHRASES, submit=("--driver-memory", "2g"))
-    yield Check(
-        "Phrases complete with a 2 GB heap and 1 GB for each Python worker",
-        not tight.failure and tight.python_bytes <= WORKER_LIMIT_BYTES,
-        f"largest Python process {tight.python_bytes / 1e6:.0f} MB",
-    )
+    yield workers_fit("Phrases with a 2 GB heap,", tight)
     yield Cost("Adding MI: phrases", bench.job("--build", "phrase_scores", after=ours), ours)
     yield Cost("Passages: phrases", bench.job("--build", "passages"), ours)
     yield from _long_repeats(bench)

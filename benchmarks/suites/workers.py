@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Check, Row
 from benchmarks.measure import Run
-from benchmarks.suites.counting import WORKER_LIMIT_BYTES
 from benchmarks.suites.model import MODEL
 from benchmarks.suites.scale import chains, flags, keep_only_word_ids
+
+WORKER_LIMIT_BYTES = 10**9  # What Databricks serverless gives a function.
 
 
 def suite(bench: Bench) -> Iterator[Row]:
